@@ -1,0 +1,1 @@
+"""The researcher's entry points: pretraining, benchmarks, ablations, tables."""
