@@ -1,0 +1,7 @@
+defaults:
+  - covariates: scm
+  - process@processes.continuous: continuous
+  - process@processes.discrete: discrete
+  - _self_
+
+_target_: sic.prior.base.ComposedPrior

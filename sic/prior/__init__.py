@@ -1,0 +1,1 @@
+"""Distributions over synthetic censored tables. A prior is composed of pieces in `conf/prior/`."""
