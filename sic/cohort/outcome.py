@@ -1,0 +1,116 @@
+"""Follow-up, from a duration or from dates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sic.cohort.dates import looks_like_dates, read_dates
+from sic.cohort.events import Events, read_events
+from sic.cohort.numbers import only_numbers
+from sic.cohort.options import DAYS_IN, Options
+from sic.cohort.sheet import Column, Sheet, row_list
+from sic.cohort.spelling import counted, words
+from sic.data import OutcomeError, check_outcome, make_outcome
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """The outcomes of the rows of `sheet`, which are those of the file whose outcome is known."""
+
+    sheet: Sheet
+    y: np.ndarray
+    entry: np.ndarray | None
+    events: Events
+    time_column: str
+    roles: dict[str, str]
+
+
+def read_follow_up(sheet: Sheet, options: Options, known: Events | None = None) -> FollowUp:
+    """Read and validate the outcome. `known` is the event coding of a cohort that this one must share."""
+    event = sheet.column(options.event)
+    entering = sheet.column(options.entry) if options.entry else None
+    roles = {entering.name: "entry"} if entering else {}
+    if options.time:
+        timing = sheet.column(options.time)
+        if timing.name == event.name:
+            raise ValueError(f"--time and --event both name the column {event.name!r}.")
+        _refuse_other_unit(timing, options.unit)
+        time, entry = _durations(timing), _durations(entering) if entering else None
+        time_column, needed = timing.name, [(timing, time)]
+        roles[timing.name] = "time"
+        events = read_events(event, options, known)
+    else:
+        start, ends = sheet.column(options.start or ""), [sheet.column(name) for name in options.end]
+        dated = [start, *ends, *([entering] if entering else [])]
+        days = dict(zip((column.name for column in dated), read_dates(dated, options.date_format)))
+        timing, end = ends[0], days[ends[0].name]
+        for later in ends[1:]:
+            end = np.where(np.isnan(end), days[later.name], end)
+        unit = DAYS_IN[options.unit or ""]
+        time = (end - days[start.name]) / unit
+        entry = (days[entering.name] - days[start.name]) / unit if entering else None
+        time_column = f"{start.name} to {' or '.join(column.name for column in ends)}"
+        needed = [(start, days[start.name]), (ends[-1], end)]
+        roles |= {start.name: "start of follow-up"} | {column.name: "end of follow-up" for column in ends}
+        if event.name in days and len(ends) > 1:
+            happened = np.isfinite(days[event.name])
+            meaning = f"event where it has a date ({happened.sum():,}); censored ({(~happened).sum():,})"
+            events = Events(happened.astype(float), {1: "event"}, [], meaning)
+        else:
+            events = read_events(event, options, known)
+    roles[event.name] = "event"
+    needed += [(event, events.cause), *([(entering, entry)] if entering and entry is not None else [])]
+
+    keep = _complete_rows(sheet, needed, options.drop_incomplete)
+    if not keep.all():  # read again, so that every count describes the rows that remain
+        return read_follow_up(sheet.filter(keep), options, known)
+    try:
+        y = make_outcome(time, events.cause)
+        entry = check_outcome(y, entry, competing=True).entry
+    except OutcomeError as error:
+        column = entering if entering and error.field == "entry" else timing
+        early = options.start and "negative" in error.problem
+        problem = f"is before {options.start!r}" if early else error.problem
+        raise ValueError(column.about(problem, error.rows)) from None
+    if not (events.cause == 1).any():
+        raise ValueError(event.about(f"has no events ({events.meaning}), so there is nothing to learn from"))
+    return FollowUp(sheet, y, entry, events, time_column, roles)
+
+
+def _durations(column: Column) -> np.ndarray:
+    if looks_like_dates(column):
+        raise ValueError(
+            f"{column.about('holds dates')} Give the follow-up as --start COL --end COL --unit UNIT."
+        )
+    return only_numbers(column, "It needs a number in every row.")
+
+
+def _refuse_other_unit(column: Column, unit: str | None) -> None:
+    named = set(DAYS_IN) & set(words(column.name))
+    if unit and named and unit not in named:
+        raise ValueError(
+            f"{column.about(f'is in {named.pop()} by its name, but --unit is {unit}')} "
+            "--unit names the unit of a duration and does not convert it: give --at in the column's unit."
+        )
+
+
+def _complete_rows(sheet: Sheet, needed: list[tuple[Column, np.ndarray]], drop: bool) -> np.ndarray:
+    keep = np.ones(len(sheet), bool)
+    for column, values in needed:
+        missing = np.isnan(values)
+        if missing.all():
+            raise ValueError(column.about("is empty"))
+        if missing.any() and not drop:
+            raise ValueError(
+                f"{column.about('is missing', missing)} Fill it in, or give --drop-incomplete to leave out "
+                "rows whose outcome is unknown."
+            )
+        keep &= ~missing
+    if not keep.any():
+        raise ValueError(f"{sheet.source} has no row with a complete outcome.")
+    if not keep.all():
+        rows = sheet.rows[~keep]
+        sheet.remarks.append(
+            f"{sheet.source}: left out {counted(len(rows), 'row')} with unknown outcome ({row_list(rows)})."
+        )
+    return keep

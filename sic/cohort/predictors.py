@@ -1,0 +1,132 @@
+"""What each column of a cohort is: a number, a category, or something to leave out."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sic.cohort import screening
+from sic.cohort.dates import looks_like_dates
+from sic.cohort.labels import read_labels
+from sic.cohort.numbers import read_numbers
+from sic.cohort.sheet import Column, missing_remark, quoted
+from sic.data import listing
+
+MOST_LEVELS = 1000
+_QUANTITY = r"^[<>≤≥=~$€£¥ ]*-?\d[\d.,]* ?[^\d\s]{0,8}$"  # 4.2, <5, 70 kg, 45%
+_PLACEHOLDERS = {-9999.0, -999.0, -99.0, 999.0, 9999.0, 99999.0}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A column's values and role, or no values and the reason. `levels` is None for numbers."""
+
+    text: str
+    values: np.ndarray | None = None
+    levels: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Decides on columns. `missing` holds the user's own codes for a missing value."""
+
+    leaks: screening.LeakScreen
+    missing: Sequence[str]
+
+    def verdict(self, column: Column, chosen: bool, categorical: bool) -> Verdict:
+        """A column that the user has `chosen` is not second-guessed as an identifier or a leak."""
+        if not chosen and column.name in column.sheet.unnamed:
+            return Verdict("it has no name")
+        if not chosen and screening.named_as_identifier(column.name):
+            # With a few values it names a site or a surgeon, and its numbers have no order.
+            n_values = len(column.distinct[1])
+            if n_values > min(50, len(column.sheet) / 5):
+                return Verdict(screening.IDENTIFIER)
+            categorical = True
+        if not categorical:
+            values, stray = read_numbers(column, self.missing)
+            if not stray.any():
+                return self._numbers(column, values, chosen)
+        if looks_like_dates(column):
+            return Verdict(screening.DATE)
+        if not categorical:
+            _refuse_strays(column, values, stray)
+        return self._categories(column, chosen)
+
+    def _numbers(self, column: Column, values: np.ndarray, chosen: bool) -> Verdict:
+        missing = np.isnan(values)
+        if missing.all():
+            return Verdict("empty")
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if low == high and not missing.any():
+            return Verdict("constant")
+        if high >= 10_000 and screening.numbers_are_dates(column.name, values):
+            return Verdict(screening.DATE)
+        if not chosen and (leak := self.leaks.reason(values, categorical=False)):
+            return Verdict(leak)
+        if not chosen and not missing.any() and screening.numbers_are_serial(values):
+            return Verdict(screening.IDENTIFIER)
+        for extreme in _PLACEHOLDERS & {low, high}:
+            _remark_on_placeholder(column, values, extreme)
+        return Verdict(_role("number", missing_remark(column, missing)), values)
+
+    def _categories(self, column: Column, chosen: bool) -> Verdict:
+        if not chosen and len(column.distinct[1]) > MOST_LEVELS:
+            return Verdict(_kind_of_text(column))
+        labels = read_labels(column, self.missing)
+        missing, n_levels = labels.codes < 0, len(labels.levels)
+        n_present = len(missing) - missing.sum()
+        if n_levels == 0:
+            return Verdict("empty")
+        if n_levels == 1 and not missing.any():
+            return Verdict("constant")
+        if not chosen and (
+            leak := self.leaks.reason(np.where(missing, np.nan, labels.codes), categorical=True)
+        ):
+            return Verdict(leak if n_levels <= n_present / 2 else _kind_of_text(column))
+        if not chosen and (n_levels > max(10, n_present / 2) or n_levels == n_present > 3):
+            return Verdict(_kind_of_text(column))
+        kind = f"category with {n_levels} {'level' if n_levels == 1 else 'levels'}"
+        merged = f"reading {listing(labels.merged, most=3)}" if labels.merged else ""
+        lone = [quoted(labels.levels[number]) for number in labels.lone]
+        rare = f"only one row has {listing(lone, most=3)}" if lone else ""
+        return Verdict(
+            _role(kind, missing_remark(column, missing), merged, rare), labels.values, labels.levels
+        )
+
+
+def _role(*parts: str) -> str:
+    return "; ".join(filter(None, parts))
+
+
+def _kind_of_text(column: Column) -> str:
+    texts = column.distinct[1]
+    if pc.mean(pc.match_substring(texts[:1000], " ")).as_py() >= 0.5:
+        return "free text"
+    unique = len(texts) > 0.9 * (len(column.sheet) - column.cells.null_count)
+    return screening.IDENTIFIER if unique else f"text with {len(texts):,} different values"
+
+
+def _refuse_strays(column: Column, values: np.ndarray, stray: np.ndarray) -> None:
+    """Text among numbers must not make categories of them."""
+    texts: pa.Array = column.distinct[1]
+    quantities = pc.sum(pc.match_substring_regex(texts, _QUANTITY)).as_py()
+    if np.isfinite(values).sum() >= stray.sum() or quantities > max(10, len(texts) / 2):
+        name, first = shlex.quote(column.name), shlex.quote(column.values_in(stray)[0][:40])
+        raise ValueError(
+            f"{column.holding(stray)} It looks like a column of numbers. Correct those cells, or give "
+            f"--missing {first} to count them as missing, --categorical {name} if its values are codes, "
+            f"or --exclude {name}."
+        )
+
+
+def _remark_on_placeholder(column: Column, values: np.ndarray, extreme: float) -> None:
+    others = values[np.abs(values - extreme) > 0]
+    if len(others) and np.abs(others - extreme).min() > np.ptp(others):
+        column.sheet.remarks.append(
+            f"{column.holding(values == extreme)} That is far from the rest, and is used as a number. "
+            f"If it means unknown, give --missing {extreme:g}."
+        )
