@@ -1,3 +1,39 @@
 name: cpu
 suite: local
 tuning: {min_trials: 15, max_trials: 100, seconds: 40, startup_trials: 5, clock: processor}
+
+# Cheaper covariates, and targets that a small network can learn.
+scm: {tree_share: 0.15, tasks_per_draw: 4, largest_mean_width: 24, largest_mean_depth: 1.2, least_signal: 0.25}
+deephit_from_kaplan_meier: true
+
+transformer:
+  stage1:
+    steps: 12000
+    batches_per_step: 2
+    batch_size: 4
+    shapes:
+      all: {rows: [100, 700], features: [3, 28], queries: 128, least_event_share: 0.04}
+    curriculum:
+      until: 0.4
+      start: {rows: [64, 128], features: [1, 2], least_event_share: 0.25}
+    schedule: {decay: polynomial, peak: 1.5e-3, final: 1.0e-4, warmup: 0.01, decay_from: 0.5}
+    weight_decay: 0.01
+    betas: [0.9, 0.98]
+    clip_step: 0.5
+    clip_batch: .inf
+    validation_batches: 24
+    validations: 12
+  stage2:
+    steps: 500
+    batches_per_step: 6
+    batch_size: 1
+    shapes:
+      all: {rows: [300, 4000], features: [4, 48], queries: 512, least_event_share: 0.04}
+    curriculum: null
+    schedule: {decay: polynomial, peak: 3.0e-4, final: 1.0e-5, warmup: 0.05}
+    weight_decay: 0.01
+    betas: [0.9, 0.98]
+    clip_step: 0.5
+    clip_batch: .inf
+    validation_batches: 24
+    validations: 4

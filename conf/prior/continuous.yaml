@@ -3,4 +3,5 @@ defaults:
   - process@processes.continuous: continuous
   - _self_
 
+name: continuous
 _target_: sic.prior.base.ComposedPrior

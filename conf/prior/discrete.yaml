@@ -3,4 +3,5 @@ defaults:
   - process@processes.discrete: discrete
   - _self_
 
+name: discrete
 _target_: sic.prior.base.ComposedPrior

@@ -4,4 +4,5 @@ defaults:
   - process@processes.discrete: discrete
   - _self_
 
+name: mixed
 _target_: sic.prior.base.ComposedPrior

@@ -31,24 +31,28 @@ class StructuralCausalModels:
     causal_share : share of MLP draws whose features are nodes of the graph, and so depend on each other.
     category_share : share of tables in which some columns are cut into categories.
     tasks_per_draw : tables served by one SCM, each with its own targets and column order.
-    largest_mean_width : upper end of the range of the MLP's typical width, which sets the cost of a draw.
+    largest_mean_width, largest_mean_depth : upper ends of the ranges of the graph's typical size.
+    least_signal : share of a target's variance that a linear fit on the features must explain. Most raw
+        targets are nearly noise to a small network.
     """
 
     tree_share: float
     causal_share: float
     category_share: float
     tasks_per_draw: int
-    largest_mean_width: int
+    largest_mean_width: float
+    largest_mean_depth: float
+    least_signal: float
 
     def __post_init__(self) -> None:
-        width = DEFAULT_SAMPLED_HP["hidden_dim"] | {"max_mean": self.largest_mean_width}
-        self._hyperparameters = HpSamplerList(DEFAULT_SAMPLED_HP | {"hidden_dim": width}, device="cpu")
+        limits = {"hidden_dim": self.largest_mean_width, "num_layers": self.largest_mean_depth}
+        sizes = {name: DEFAULT_SAMPLED_HP[name] | {"max_mean": limit} for name, limit in limits.items()}
+        self._hyperparameters = HpSamplerList(DEFAULT_SAMPLED_HP | sizes, device="cpu")
 
     def draws(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[Covariates]:
         while True:
             x, targets = self._run_graph(rng, n_rows, n_features)
-            # Pairs are drawn afresh for each task, since a draw may have lost targets to the checks.
-            for _ in range(min(self.tasks_per_draw, targets.shape[1]) if targets.shape[1] > 1 else 0):
+            for _ in range(self.tasks_per_draw if targets.shape[1] > 1 else 0):
                 pair = targets[:, rng.choice(targets.shape[1], 2, replace=False)] * rng.choice([-1, 1], 2)
                 columns = self._with_categories(rng, x[:, rng.permutation(n_features)])
                 # As in TabICL, a category is a column of shuffled codes that the model is not told about.
@@ -62,7 +66,7 @@ class StructuralCausalModels:
             graph = (TreeSCM if rng.random() < self.tree_share else MLPSCM)(
                 seq_len=n_rows,
                 num_features=n_features,
-                num_outputs=max(2, self.tasks_per_draw),
+                num_outputs=2 * self.tasks_per_draw,
                 is_causal=rng.random() < self.causal_share,
                 **settings,
             )
@@ -75,7 +79,11 @@ class StructuralCausalModels:
         values = standardised(outlier_removing(nodes / (nodes.abs().amax(0) + 1e-30)).numpy())
         x, targets = values[:, :n_features], values[:, n_features:]
         likeness = np.abs(x.T @ targets).max(0) / n_rows
-        return x, targets[:, (targets.std(0) > 0.99) & (likeness < LEAKED) & (x.std(0).max() > 0.99)]
+        usable = (targets.std(0) > 0.99) & (likeness < LEAKED) & (x.std(0).max() > 0.99)
+        if self.least_signal > 0:
+            errors = targets - x @ np.linalg.solve(x.T @ x + np.eye(n_features), x.T @ targets)
+            usable &= 1 - (errors**2).sum(0) / max(n_rows - n_features, 1) > self.least_signal
+        return x, targets[:, usable]
 
     def _with_categories(self, rng: Rng, x: np.ndarray) -> np.ndarray:
         if rng.random() < self.category_share:

@@ -1,0 +1,153 @@
+"""From a Hydra config to a finished checkpoint."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as distributed
+from filelock import FileLock
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+
+from experiments.tracking import open_tracker
+from sic import checkpoint
+from sic.model.network import Network
+from sic.training.schedule import Schedule
+from sic.training.stream import Curriculum, Shapes, Stream
+from sic.training.trainer import Recipe, Trainer
+
+log = logging.getLogger(__name__)
+FROM_SCRATCH = "Pass encoder=PATH to a copy of the file, or encoder=null to train from scratch."
+
+
+def _plain(node: Any) -> Any:
+    return OmegaConf.to_container(node, resolve=True)
+
+
+def _digest(settings: Any) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _unnamed(group: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in group.items() if key != "name"}
+
+
+def run_settings(cfg: DictConfig) -> dict[str, Any]:
+    """All that decides a run's weights, apart from its stage."""
+    return {
+        "prior": _plain(cfg.prior),
+        "architecture": {"backbone": _plain(cfg.model.backbone), "head": _unnamed(_plain(cfg.head))},
+        "encoder": cfg.encoder,
+        "seed": cfg.seed,
+    }
+
+
+def checkpoint_path(cfg: DictConfig) -> Path:
+    """Named from the config, so that the same command finds its run again and no other does."""
+    name = f"{cfg.model.name}-{cfg.head.name}-{cfg.prior.name}-{_digest(run_settings(cfg))}"
+    stage = f"stage{cfg.stage.number}-{_digest([_plain(cfg.stage.recipe), cfg.init])}.pt"
+    return Path(cfg.output_dir, cfg.budget.name, name, stage)
+
+
+def _first_stage(cfg: DictConfig, folder: Path) -> Path:
+    if cfg.init is not None:
+        return checkpoint.resolve(cfg.init)
+    finished = [path for path in sorted(folder.glob("stage1-*.pt")) if checkpoint.read(path)["optimizer"] is None]
+    if len(finished) != 1:
+        raise SystemExit(
+            f"Stage 2 starts from one finished stage 1, and {folder} holds {len(finished)}. "
+            "Run the same command with stage=1 first, or pass init=PATH."
+        )
+    return finished[0]
+
+
+def _read_encoder(name: str) -> dict[str, Any]:
+    """A local file, or `owner/repository/file` on the Hugging Face hub."""
+    from huggingface_hub import hf_hub_download
+
+    repository, _, file = name.rpartition("/")
+    try:
+        path = name if Path(name).is_file() else hf_hub_download(repository, file)
+    except (OSError, ValueError) as error:
+        raise SystemExit(f"TabICL's encoder {name} could not be fetched: {error}\n{FROM_SCRATCH}") from error
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def _starting_network(cfg: DictConfig, path: Path) -> tuple[Network, dict[str, Any]]:
+    """The network before this stage's first step, and the training that it has had."""
+    torch.manual_seed(cfg.seed)
+    network = Network(run_settings(cfg)["architecture"])
+    if path.exists():
+        return network, checkpoint.read(path)["training"]["earlier"]
+    if cfg.stage.number > 1 or cfg.init is not None:
+        start = _first_stage(cfg, path.parent)
+        saved, totals = checkpoint.read(start), checkpoint.describe(start)
+        network.load_state_dict(saved["weights"])
+        return network, {"steps": totals["steps"], "seconds": totals["seconds"], "record": saved["training"]}
+    if cfg.encoder is not None:
+        network.backbone.load_encoder(_read_encoder(cfg.encoder))  # type: ignore[operator]
+    return network, {"steps": 0, "seconds": 0.0}
+
+
+@contextmanager
+def _process(device: str) -> Iterator[torch.device]:
+    """This process's device, inside its group if `torchrun` started it."""
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if "LOCAL_RANK" not in os.environ:
+        yield torch.device(device)
+        return
+    if device == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    distributed.init_process_group("nccl" if device == "cuda" else "gloo")
+    try:
+        yield torch.device(device)
+    finally:
+        distributed.destroy_process_group()
+
+
+def _trainer(cfg: DictConfig, path: Path, device: torch.device) -> Trainer:
+    settings = _plain(cfg.stage.recipe)
+    network, earlier = _starting_network(cfg, path)
+    record = {
+        "names": {group: cfg[group].name for group in ("model", "head", "prior", "budget")}
+        | {"stage": cfg.stage.number},
+        "config": run_settings(cfg) | {"recipe": _plain(cfg.stage.recipe)},
+        "earlier": earlier,
+    }
+    growth = settings.pop("curriculum", None)
+    stream = Stream(
+        instantiate(_unnamed(_plain(cfg.prior)), _convert_="all"),
+        [Shapes(**shapes) for shapes in settings.pop("shapes").values()],
+        settings.pop("batch_size"),
+        growth and Curriculum(Shapes(**growth["start"]), growth["until"]),
+    )
+    recipe = Recipe(**settings | {"schedule": Schedule(**settings["schedule"])})
+    return Trainer(network.to(device), stream, recipe, path, (cfg.seed, cfg.stage.number), record)
+
+
+def pretrain(cfg: DictConfig) -> Path:
+    """Run or resume one stage, and return its checkpoint."""
+    path = checkpoint_path(cfg)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    torch.set_num_threads(cfg.threads)
+    torch.set_flush_denormal(True)  # the causal models make many, and they are slow
+    with _process(cfg.device) as device, ExitStack() as stack:
+        if int(os.environ.get("RANK", 0)) > 0:
+            _trainer(cfg, path, device).run(lambda values, step: None)
+            return path
+        stack.enter_context(FileLock(path.with_suffix(".lock")))  # two arms of a sweep may share a run
+        trainer = _trainer(cfg, path, device)
+        steps = trainer.recipe.steps - trainer.record["steps"]
+        log.info("%d steps to go, about %.1f minutes on %s.", steps, trainer.seconds_left() / 60, device)
+        name = f"{path.parent.name}-{path.stem}"
+        tracker = open_tracker(cfg.tracking, path.with_suffix(""), name, trainer.record["config"])
+        trainer.run(stack.enter_context(tracker).log)
+    log.info("Checkpoint: %s", path)
+    return path

@@ -1,0 +1,1 @@
+"""Backbones: the paper's transformer and the compact model."""

@@ -1,0 +1,96 @@
+"""A table's columns become centred features: a normal score per number, an indicator per level or blank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sic.curves import blocks
+from sic.model.scales import Scales, interpolate, level_off
+from sic.model.tensors import array, best, tensor
+
+BLANK = -1
+INDICATOR_CELLS = 10**8  # past this, only the most frequent levels get an indicator
+
+
+@dataclass(frozen=True)
+class Indicators:
+    """One entry per indicator. A column with two states needs one; with more, no state is the reference."""
+
+    column: np.ndarray
+    state: np.ndarray  # a level's number, or BLANK
+    share: np.ndarray
+    n_states: np.ndarray
+    of_category: np.ndarray  # False for the blanks of a numeric column
+    knows_blank: np.ndarray
+
+    @classmethod
+    def fit(cls, x: np.ndarray, categorical: np.ndarray) -> "Indicators":
+        found = [np.empty((0, 5), int)]
+        for column in np.flatnonzero(categorical | np.isnan(x).any(0)):
+            counts = np.bincount(_states(x[:, column], categorical[column]).astype(int) - BLANK)
+            states = np.flatnonzero(counts)
+            wanted = states[counts[states] > 1] if len(states) > 2 else states[1:]
+            entry = (column, wanted + BLANK, counts[wanted], len(states), counts[0] > 0)
+            found.append(np.stack(np.broadcast_arrays(*entry), 1))
+        entries = np.concatenate(found)
+        frequent = best(tensor(entries[:, 2]), max(100, INDICATOR_CELLS // len(x)))
+        column, state, count, n_states, knows_blank = entries[frequent.cpu().numpy()].T
+        return cls(column, state, count / len(x), n_states, categorical[column], knows_blank > 0)
+
+    def __call__(self, x: np.ndarray) -> Tensor:
+        """Centred indicators. A blank in a column that had none reads 0: the average patient."""
+        columns, first, spread = np.unique(self.column, return_index=True, return_inverse=True)
+        states = tensor(_states(x[:, columns], self.of_category[first])).index_select(1, torch.as_tensor(spread))
+        # Levels of a larger category share one scale, so that one prior suits common and rare ones.
+        scale = np.where(self.n_states > 2, 2, 1 / np.sqrt(self.share * (1 - self.share)))
+        off, on = level_off(tensor([-self.share * scale, (1 - self.share) * scale]))
+        values = torch.where(states == tensor(self.state), on, off)
+        return values.masked_fill_((states == BLANK) & torch.as_tensor(~self.knows_blank), 0)
+
+
+def _states(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), BLANK, values * categorical)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The encoding of a context, frozen. Features are the numeric columns, then the indicators."""
+
+    numeric: np.ndarray
+    scales: Scales
+    indicators: Indicators
+
+    @classmethod
+    def fit(cls, x: np.ndarray, categorical: np.ndarray) -> "Columns":
+        numeric = np.flatnonzero(~categorical)
+        return cls(numeric, Scales.fit(_chosen(x, numeric)), Indicators.fit(x, categorical))
+
+    @property
+    def source(self) -> np.ndarray:
+        """The column behind each feature."""
+        return np.concatenate([self.numeric, self.indicators.column])
+
+    def read(self, x: np.ndarray, within_range: bool = False) -> tuple[Tensor, Tensor]:
+        """The features of some rows, and the positions of their numeric values among the knots."""
+        n_numeric = len(self.numeric)
+        features, position = torch.empty(len(x), len(self.source)), torch.empty(len(x), n_numeric)
+        for rows in blocks(len(x), 8 * min(features.shape[1], 500)):
+            if n_numeric:
+                position[rows] = self.scales.locate(_chosen(x[rows], self.numeric), within_range)
+                features[rows, :n_numeric] = interpolate(self.scales.normal[..., None], position[rows])
+            if len(self.indicators.column):
+                features[rows, n_numeric:] = self.indicators(x[rows])
+        return features, position
+
+    def outside_range(self, x: np.ndarray) -> np.ndarray:
+        """Which values lie beyond those of the context."""
+        low, high = map(array, self.scales.observed_range)
+        outside = np.zeros(x.shape, bool)
+        outside[:, self.numeric] = (x[:, self.numeric] < low) | (x[:, self.numeric] > high)
+        return outside
+
+
+def _chosen(x: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return x if len(columns) == x.shape[1] else x[:, columns]

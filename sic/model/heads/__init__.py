@@ -1,0 +1,1 @@
+"""Heads. Each owns its loss and its curves."""

@@ -1,0 +1,44 @@
+"""Small tensor helpers shared by the backbones and heads."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+
+def tensor(values: ArrayLike) -> Tensor:
+    return torch.as_tensor(np.asarray(values, dtype=np.float32))
+
+
+def array(values: Tensor) -> np.ndarray:
+    return values.detach().cpu().numpy().astype(float, copy=False)
+
+
+def on_device(device: torch.device) -> AbstractContextManager:
+    """Make new tensors on `device`. The context slows every call, so the CPU goes without."""
+    return nullcontext() if device.type == "cpu" else device
+
+
+def soft_clip(values: Tensor, limit: float) -> Tensor:
+    return (values / limit).tanh() * limit
+
+
+def mlp(inputs: int, outputs: int, hidden: int, starts_at_zero: bool = False) -> nn.Sequential:
+    last = nn.Linear(hidden, outputs)
+    if starts_at_zero:
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), last)
+
+
+def best(merit: Tensor, most: int) -> Tensor:
+    """Positions of the highest merits, in their original order.
+
+    A tie at the cut is left out whole, so that the order of the candidates cannot matter.
+    """
+    if len(merit) <= most:
+        return torch.arange(len(merit))
+    first_out = merit.topk(most + 1).values[-1]
+    return torch.nonzero(merit > first_out + 1e-4 * first_out.abs())[:, 0]
