@@ -29,7 +29,9 @@ def select(
     sources = covariates if isinstance(covariates, dict) else {name: name for name in covariates}
     X = pd.DataFrame({name: _numbers_or_text(table[source]) for name, source in sources.items()})
     for name, replacements in (levels or {}).items():
-        X[name] = X[name].replace({code: np.nan if new is None else new for code, new in replacements.items()})
+        X[name] = X[name].replace(
+            {code: np.nan if new is None else new for code, new in replacements.items()}
+        )
     return X, make_outcome(table[time], table[event])
 
 
