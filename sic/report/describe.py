@@ -79,7 +79,7 @@ def missingness(X: pd.DataFrame) -> dict:
     return {
         "complete": count((~absent.any(axis=1)).sum(), len(X)),
         "columns": int((gaps > 0).sum()),
-        "worst": listing((f"{name}: {count(n, len(X))}" for name, n in gaps[gaps > 0].items()), 5),
+        "worst": listing((f"{name} for {count(n, len(X))}" for name, n in gaps[gaps > 0].items()), 5),
     }
 
 

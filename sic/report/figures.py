@@ -73,7 +73,7 @@ def _axes(width: float, height: float, left: float = 0.66, below: float = 0.48, 
         (left / width, below / height, 1 - (left + 0.22) / width, 1 - (below + above) / height)
     )
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return ax
 
 
@@ -187,7 +187,7 @@ def effect_curve(effect: Effect, top: float) -> Axes:
             "\n".join(textwrap.wrap(_short(name, 26), 14, max_lines=2, placeholder="…"))
             for name in effect.values
         ]
-        ax, places = _axes(3.5, 2.1, left=1.2, below=0.45), np.arange(len(names))
+        ax, places = _axes(3.5, 1.9, left=1.2, below=0.45), np.arange(len(names))
         ax.hlines(places, low, high, color=BLUE, linewidth=5, alpha=0.25)
         ax.plot(risk, places, "o", color=BLUE, markersize=4.5, clip_on=False)
         ax.set_yticks(places, names if len(names) <= 5 else [_short(name, 14) for name in effect.values])
@@ -195,12 +195,10 @@ def effect_curve(effect: Effect, top: float) -> Axes:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
         ax.xaxis.set_major_formatter(PERCENT)
         return ax
-    ax = _axes(3.5, 2.1, below=0.45)
+    ax = _axes(3.5, 1.9, below=0.25)
     ax.plot(effect.values, risk, color=BLUE)
     ax.fill_between(effect.values, low, high, color=BLUE, alpha=0.18, linewidth=0)
-    ax.set(
-        xlim=effect.values[[0, -1]], ylim=(0, top), xlabel=_short(effect.column, 36), ylabel="Predicted risk"
-    )
+    ax.set(xlim=effect.values[[0, -1]], ylim=(0, top), ylabel="Predicted risk")
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 12):g}"))
     ax.yaxis.set_major_formatter(PERCENT)
     return ax
