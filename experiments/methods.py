@@ -10,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import sic
 from experiments.errors import BenchmarkError
+from experiments.reporting.scores import BASELINE_ORDER
 from experiments.tuning import Space, TuningBudget
 from sic.reference import one_hot_encoder
 
@@ -78,7 +79,7 @@ def checkpoint_method(cfg: DictConfig, checkpoint: str, name: str | None = None)
         method,
         name=f"{name}_cipot",
         label=f"{label} + CiPOT",
-        build=lambda: sic.CiPOT(build(), random_state=0),
+        build=lambda: sic.CiPOT(build()),
     )
 
 
@@ -89,8 +90,8 @@ def chosen_methods(cfg: DictConfig) -> list[Method]:
         _check_choice("models", name, tuple(SHIPPED))
     methods = [checkpoint_method(cfg, SHIPPED[name], name) for name in names]
     if cfg.checkpoint is not None:
-        if cfg.label in SHIPPED:
-            raise BenchmarkError(f"label={cfg.label} belongs to a shipped model. Choose another.")
+        if cfg.label in (*SHIPPED, *BASELINE_ORDER):
+            raise BenchmarkError(f"label={cfg.label} is the name of another method. Choose a new one.")
         methods.append(checkpoint_method(cfg, str(cfg.checkpoint), cfg.label and str(cfg.label)))
     return [*methods, baseline_method(cfg)] if "baseline" in cfg else methods
 

@@ -1,13 +1,16 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from hydra import compose, initialize_config_module
 
-from experiments import evaluate
+import baselines
+from experiments import datasets, evaluate
 from experiments.benchmark import benchmark, score_checkpoint
 from experiments.errors import BenchmarkError, StaleResultError
 from experiments.nested_cv import FoldResult
@@ -141,3 +144,17 @@ def test_the_first_fold_format_still_opens_and_others_are_refused(tmp_path):
         (tmp_path / "fold0.json").write_text(content)
         with pytest.raises(BenchmarkError, match=message):
             read_record(tmp_path / "fold0.json")
+
+
+def test_the_manuals_new_baseline_and_cohort_run_as_written(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"```\w+\n# (\S+)\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    for package, folder in ((baselines, "baselines"), (datasets, "experiments/datasets")):
+        monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path / folder)])
+    monkeypatch.chdir(tmp_path)
+    overrides = ["dataset=simulated", "baseline=weibull", "models=[]", "budget=smoke"]
+    with initialize_config_module("conf", version_base="1.3"):
+        records = benchmark(compose("benchmark", [*overrides, f"hydra.searchpath=['{tmp_path}/conf']"]))
+    assert all(record["method"] == "weibull" and record["ctd"] > 0.6 for record in records)
