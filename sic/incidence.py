@@ -79,7 +79,7 @@ class IncidenceCurves:
         return incidence
 
     def _shared(self, survival: np.ndarray, ends: np.ndarray, interval: np.ndarray) -> np.ndarray:
-        """Split `1 - survival` among the causes, given each time's `interval` among those that `ends` close."""
+        """Split `1 - survival` among the causes. Each time lies in the `interval` closed by that end."""
         hazard = np.zeros((len(self.causes), len(self), len(ends) + 1))
         for position, curves in enumerate(self.cause_curves):
             hazard[position, :, 1:] = curves.cumulative_hazard(ends)

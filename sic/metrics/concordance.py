@@ -84,7 +84,7 @@ def _straight_stretches(
     """Split the events into runs over which every row's risk moves in a straight line.
 
     Yields a run's positions in `times`, each row's risk at its first and last event, and how far along
-    each event lies. Risks are divided by their mean, which keeps their order and makes the lines nearly level.
+    each event lies. Risks are divided by their mean, which keeps their order and nearly levels the lines.
     """
     within = np.minimum(times, curves.follow_up)  # the order of the curves is fixed from there on
     if isinstance(curves, HazardCurves):
