@@ -99,7 +99,7 @@ def render_report(
     # A stream for each use, so that adding an external cohort or a subgroup changes no other figure.
     for_folds, for_leaks, for_effects, for_internal, for_external = np.random.default_rng(seed).spawn(5)
     content: dict[str, Any] = {"internal": None, "outside": None, "ranked": None}
-    design = make_design(sample, cohort.X.shape[1], groups, for_folds) if plan.main else None
+    design = make_design(cohort.X, sample, groups, for_folds) if plan.main else None
     steps = 2 + (len(design.splits) + 2 + (external is not None) * BLOCKS if design else 0)
     with tqdm(total=steps, desc="Report", unit="step", disable=not progress, leave=False) as bar:
         models = Models(cohort.X, sample, plan, unshrunk)

@@ -73,7 +73,7 @@ def default_horizons(sample: Sample, cause: int, unit: str | None) -> list[float
     if sample.entry is None:
         round_times = CALENDAR.get(unit or "", np.outer(10 ** (decade - np.arange(4)), [1, 2, 3, 5]).ravel())
     else:
-        step = 10**decade / 2
+        step = 10**decade / (10 if end - start < 2 * 10**decade else 2)
         round_times = np.arange(np.ceil(start / step), end / step + 1) * step
     for candidates in (round_times, fine):
         times = [float(f"{time:.10g}") for time in candidates if time > 0]

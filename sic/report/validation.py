@@ -13,7 +13,7 @@ import sic
 from sic.curves import HazardCurves
 from sic.incidence import IncidenceCurves, aalen_johansen
 from sic.metrics import cause_brier_scores, cause_concordance, concordance, horizon_auc
-from sic.reference import CauseSpecific, RidgeCox
+from sic.reference import MOST_LEVELS, CauseSpecific, RidgeCox
 from sic.report.intervals import Estimate, across_folds, from_jackknife
 from sic.report.plan import Plan
 from sic.report.sample import Sample
@@ -179,14 +179,16 @@ class Design:
 
 
 def make_design(
-    sample: Sample, n_columns: int, groups: np.ndarray | None, rng: np.random.Generator
+    X: pd.DataFrame, sample: Sample, groups: np.ndarray | None, rng: np.random.Generator
 ) -> Design:
-    """Large tables are split less often: their folds are steady, and they take longer."""
+    """Costly fits are repeated less often; the intervals widen to match."""
     units = len(sample) if groups is None else len(np.unique(groups))
     if groups is not None and units <= MOST_SINGLE_GROUPS:
         return Design(list(LeaveOneGroupOut().split(groups, groups=groups)), units, units)
-    cells = len(sample) * max(n_columns, 20)
-    repeats = (5, 3, 2, 1)[np.searchsorted([100_000, 300_000, 1_000_000], cells)]
+    width = X.shape[1] + X.select_dtypes(exclude="number").nunique().clip(upper=MOST_LEVELS).sum()
+    work = max(len(sample), 1000) * max(width, 20) * max(sample.outcome.cause.max(), 1)
+    work *= 1 if sample.entry is None else 2
+    repeats = (5, 3, 2, 1)[np.searchsorted([60_000, 150_000, 500_000], work)]
     splitter = StratifiedKFold if groups is None else GroupKFold
     splits: list[Split] = []
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a cause rarer than the folds

@@ -140,8 +140,8 @@ def test_quantile_groups_hold_every_row_and_keep_ties_together():
 
 @pytest.mark.parametrize(("n_groups", "folds", "repeats"), [(3, 3, 1), (40, 5, 5)])
 def test_groups_are_never_split_between_training_and_test(simulate, n_groups, folds, repeats):
-    groups = np.arange(200) % n_groups
-    design = make_design(Sample.of(simulate(200)), 6, groups, np.random.default_rng(0))
+    cohort, groups = simulate(200), np.arange(200) % n_groups
+    design = make_design(cohort.X, Sample.of(cohort), groups, np.random.default_rng(0))
     assert (design.folds, design.repeats, design.units) == (folds, repeats, n_groups)
     assert all(not set(groups[train]) & set(groups[test]) for train, test in design.splits)
     assert sorted(np.concatenate([test for _, test in design.splits[:folds]])) == list(range(200))
