@@ -37,3 +37,38 @@ transformer:
     clip_batch: .inf
     validation_batches: 24
     validations: 4
+
+compact:
+  stage1:
+    steps: 4000
+    batches_per_step: 8
+    batch_size: 1
+    shapes:
+      small: {rows: [40, 1500], features: [2, 36], queries: 512, weight: 0.68}
+      large: {rows: [500, 8000], features: [2, 36], queries: 1024, weight: 0.27}
+      wide: {rows: [60, 500], features: [40, 1500], queries: 256, weight: 0.05}
+    curriculum: null
+    schedule: {decay: polynomial, peak: 2.0e-3, final: 1.0e-4, warmup: 0.02, decay_from: 0.3}
+    weight_decay: 0.02
+    betas: [0.9, 0.98]
+    clip_step: .inf
+    clip_batch: 0.3
+    validation_batches: 200
+    validations: 5
+  stage2:
+    steps: 400
+    batches_per_step: 12
+    batch_size: 1
+    shapes:
+      small: {rows: [40, 1500], features: [2, 36], queries: 512, weight: 0.55}
+      large: {rows: [1000, 10000], features: [2, 48], queries: 2048, weight: 0.3}
+      huge: {rows: [10000, 60000], features: [3, 30], queries: 4096, weight: 0.08}
+      wide: {rows: [60, 500], features: [40, 8000], queries: 256, weight: 0.07}
+    curriculum: null
+    schedule: {decay: polynomial, peak: 3.0e-4, final: 1.0e-5, warmup: 0.05}
+    weight_decay: 0.02
+    betas: [0.9, 0.98]
+    clip_step: .inf
+    clip_batch: 0.3
+    validation_batches: 100
+    validations: 2

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from sic.curves import blocks
 from sic.model.scales import Scales, interpolate, level_off
-from sic.model.tensors import array, best, tensor
+from sic.model.tensors import array, best, indices, tensor
 
 BLANK = -1
 INDICATOR_CELLS = 10**8  # past this, only the most frequent levels get an indicator
@@ -36,7 +36,7 @@ class Indicators:
             found.append(np.stack(np.broadcast_arrays(*entry), 1))
         entries = np.concatenate(found)
         frequent = best(tensor(entries[:, 2]), max(100, INDICATOR_CELLS // len(x)))
-        column, state, count, n_states, knows_blank = entries[frequent.cpu().numpy()].T
+        column, state, count, n_states, knows_blank = entries[indices(frequent)].T
         return cls(column, state, count / len(x), n_states, categorical[column], knows_blank > 0)
 
     def __call__(self, x: np.ndarray) -> Tensor:
@@ -77,9 +77,8 @@ class Columns:
         n_numeric = len(self.numeric)
         features, position = torch.empty(len(x), len(self.source)), torch.empty(len(x), n_numeric)
         for rows in blocks(len(x), 8 * min(features.shape[1], 500)):
-            if n_numeric:
-                position[rows] = self.scales.locate(_chosen(x[rows], self.numeric), within_range)
-                features[rows, :n_numeric] = interpolate(self.scales.normal[..., None], position[rows])
+            position[rows] = self.scales.locate(_chosen(x[rows], self.numeric), within_range)
+            features[rows, :n_numeric] = interpolate(self.scales.normal[..., None], position[rows])
             if len(self.indicators.column):
                 features[rows, n_numeric:] = self.indicators(x[rows])
         return features, position

@@ -24,7 +24,7 @@ class Marks:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Jumps:
     jumps: Tensor  # (n_times,)
     unspent: Tensor  # for each tied event, the share of its jump that it was no longer at risk for
 
@@ -43,6 +43,7 @@ class RiskSets:
         self.period, self.bounds = torch.as_tensor(clock.period), torch.as_tensor(np.append(0, clock.ends))
         self.period_end = self.bounds[self.period + 1]
         self.event = tensor(outcome.event)
+        self.observed = self.shapes.index_select(0, self.exit.period[0]) * self.event[:, None]
         tied = np.flatnonzero(outcome.event & (clock.deaths[passed - 1] > 1))
         self.tied, self.tied_time = torch.as_tensor(tied), torch.as_tensor(passed[tied] - 1)
         self.tied_with_others = 1 - 1 / self.deaths[self.tied_time]
@@ -51,7 +52,7 @@ class RiskSets:
         """Relative hazards from each row's three scores, one for each of the clock's shapes."""
         return (self.shapes @ scores.T).clamp(-LARGEST_LOG_RATE, LARGEST_LOG_RATE).exp()
 
-    def baseline(self, rates: Tensor) -> Baseline:
+    def baseline(self, rates: Tensor) -> Jumps:
         """The jumps under which expected and observed events agree at every time.
 
         Tied events happened somewhere within their jump. Each is placed at its expected share, which
@@ -64,7 +65,7 @@ class RiskSets:
         dying = at_exit.new_zeros(len(total) + 1).index_add(0, self.exit.passed, at_exit * self.event)[1:]
         total = torch.maximum(total, dying)  # guards the subtractions against rounding
         if not len(self.tied):
-            return Baseline(self.deaths / total, self.tied_with_others)
+            return Jumps(self.deaths / total, self.tied_with_others)
         tied_rates, unspent = at_exit[self.tied], self.tied_with_others / 2
         for _ in range(MOST_TIE_PASSES):
             jumps = self.deaths / total.index_add(0, self.tied_time, tied_rates * unspent, alpha=-1)
@@ -73,7 +74,7 @@ class RiskSets:
             if (revised - unspent).abs().max() < 1e-3:
                 break
             unspent = revised
-        return Baseline(jumps, unspent)
+        return Jumps(jumps, unspent)
 
     def _within_period(self, marks: Marks, rates: Tensor) -> Tensor:
         """For each event time, the summed rate of the marks from there to the end of its period."""
@@ -81,7 +82,7 @@ class RiskSets:
         ahead = by_time.flip(0).cumsum(0).flip(0)
         return ahead[:-1] - ahead[self.period_end]
 
-    def exposure(self, baseline: Baseline) -> Tensor:
+    def exposure(self, baseline: Jumps) -> Tensor:
         """The baseline hazard that each row met in each period, (n_periods, n_rows)."""
         cumulative = torch.nn.functional.pad(baseline.jumps.cumsum(0), (1, 0))
         edges = cumulative[self.bounds]

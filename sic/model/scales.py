@@ -63,7 +63,7 @@ class Scales:
         normal = _standardised(normal, mass)[0]
         for _ in range(2):
             knots, normal, raw = map(_mirrored, _continued(knots, normal, raw, sd))
-        mass, rank = pad(tensor(mass), (OUTER, OUTER)), pad(tensor(rank), (OUTER, OUTER), "replicate")
+        mass, rank = (pad(tensor(table), (OUTER, OUTER)) for table in (mass, rank))
         normal_table, raw_table = (_levelled(tensor(t * (distinct > 1)[:, None]), mass) for t in (normal, raw))
         return cls(torch.as_tensor(knots), normal_table, raw_table, rank, mass, torch.as_tensor(distinct))
 
@@ -87,6 +87,8 @@ class Scales:
 def interpolate(tables: Tensor, position: Tensor) -> Tensor:
     """Read (n_columns, n_knots, n_functions) tables at (n_rows, n_columns) positions; missing reads 0."""
     n_columns, n_knots, n_functions = tables.shape
+    if not n_columns:
+        return position
     whole = position.floor()
     share = position - whole
     left = whole.int() + torch.arange(n_columns, dtype=torch.int32) * (n_knots + 2)

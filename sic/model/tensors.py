@@ -42,3 +42,7 @@ def best(merit: Tensor, most: int) -> Tensor:
         return torch.arange(len(merit))
     first_out = merit.topk(most + 1).values[-1]
     return torch.nonzero(merit > first_out + 1e-4 * first_out.abs())[:, 0]
+
+
+def indices(positions: Tensor) -> np.ndarray:
+    return positions.cpu().numpy()

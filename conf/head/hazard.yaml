@@ -1,0 +1,3 @@
+name: hazard
+_target_: sic.model.heads.hazard.HazardHead
+hidden: 32

@@ -1,0 +1,3 @@
+_target_: sic.prior.clinical.covariates.ClinicalCovariates
+blank_share: 0.35
+error_share: 0.1

@@ -1,0 +1,133 @@
+"""Cox's likelihood for a set of terms, with the baseline profiled out. The code that sums over rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sic.model.backbones.compact.terms import Terms
+from sic.model.risk_sets import RiskSets
+from sic.model.task import Context
+from sic.model.tensors import array, tensor
+
+BLOCK_ROWS = 4096
+FEWEST_SAMPLED = 3000
+HALF_PRECISION_CELLS = 150_000_000
+
+
+class Design:
+    """The values of every context row, in blocks, and a weighted sample of the rows.
+
+    Scores always use every row. Curvature costs the square of the number of terms, and only steers the
+    steps and sizes the evidence, so in a large cohort it comes from the sample.
+    """
+
+    def __init__(self, n_rows: int, build: Callable[[slice], Tensor], sample: tuple[Tensor, Tensor] | None):
+        self.n_rows, self.sample = n_rows, sample
+        self.blocks = [self._stored(build(rows)) for rows in self._slices()]
+
+    def _slices(self) -> list[slice]:
+        return [slice(start, start + BLOCK_ROWS) for start in range(0, self.n_rows, BLOCK_ROWS)]
+
+    def _stored(self, values: Tensor) -> Tensor:
+        return values.half() if self.n_rows * values.shape[1] > HALF_PRECISION_CELLS else values
+
+    def __iter__(self) -> Iterator[tuple[slice, Tensor]]:
+        return ((rows, block.float()) for rows, block in zip(self._slices(), self.blocks))
+
+    def rebuild(self, layer: Callable[[Tensor], Tensor]) -> None:
+        """Block by block, so that old and new values are never both held in full."""
+        for number, (_, values) in enumerate(self):
+            self.blocks[number] = self._stored(layer(values))
+
+    def sampled(self) -> Tensor:
+        if self.sample is None:
+            return self.blocks[0] if len(self.blocks) == 1 else torch.cat(self.blocks)
+        rows = self.sample[0]
+        by_block = (rows % BLOCK_ROWS).split(torch.bincount(rows // BLOCK_ROWS).tolist())
+        return torch.cat([block.index_select(0, within) for block, within in zip(self.blocks, by_block)]).float()
+
+
+def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[Tensor, Tensor] | None:
+    """Rows and their weights, or None if the cohort is small. Informative rows are drawn more often.
+
+    The draw is systematic along an order that the rows' own contents decide, so shuffling changes nothing.
+    """
+    size = max(FEWEST_SAMPLED, len(features) // 12)
+    if len(features) < 1.5 * size:
+        return None
+    outcome = context.outcome
+    importance = 2 * outcome.event - array(residual) + 0.05  # the event plus the exposure
+    contents = array(features @ (residual @ features)) / len(features) + importance
+    order = np.argsort(2 * array(context.risk_sets.exit.passed) + outcome.event + np.arctan(contents) / np.pi)
+    chance = np.minimum(importance * size / importance.sum(), 1)
+    rows = np.sort(order[np.diff(np.floor(np.cumsum(chance[order]) + 0.37), prepend=0) > 0])
+    return torch.as_tensor(rows), tensor(1 / chance[rows])
+
+
+@dataclass(frozen=True)
+class Point:
+    """The fit at some coefficients."""
+
+    scores: Tensor  # (n_rows, 3): the log relative hazard that goes with each shape
+    expected: Tensor  # (n_periods, n_rows): expected events
+    residuals: Tensor  # (n_rows, 3): observed less expected events, weighted by each shape
+
+    @classmethod
+    def at(cls, scores: Tensor, risk_sets: RiskSets) -> "Point":
+        rates = risk_sets.rates(scores)
+        expected = risk_sets.exposure(risk_sets.baseline(rates)).mul_(rates)
+        return cls(scores, expected, torch.addmm(risk_sets.observed, expected.T, risk_sets.shapes, alpha=-1))
+
+
+class Likelihood:
+    def __init__(self, design: Design, terms: Terms, risk_sets: RiskSets) -> None:
+        self.design, self.risk_sets, self.n_values = design, risk_sets, terms.n_values
+        self.value, self.shape = torch.as_tensor(terms.value), torch.as_tensor(terms.shape)
+        self.starts = np.searchsorted(terms.shape, [0, 1, 2, 3]).tolist()
+        self.sampled = design.sampled()
+
+    def weights(self, beta: Tensor) -> Tensor:
+        """Coefficients as the (n_values, 3) matrix that turns values into scores."""
+        return torch.zeros(self.n_values, 3).index_put((self.value, self.shape), beta.float())
+
+    def scores(self, beta: Tensor) -> Tensor:
+        weights = self.weights(beta)
+        return torch.cat([values @ weights for _, values in self.design])
+
+    def gradient(self, point: Point) -> Tensor:
+        by_block = [point.residuals[rows].T @ values for rows, values in self.design]
+        return torch.stack(by_block).sum(0, dtype=torch.float64)[self.shape, self.value]
+
+    def information(self, point: Point) -> tuple[Tensor, Tensor]:
+        """The negative Hessian, and each term's mean over the risk sets of each period."""
+        expected, shapes, values = point.expected, self.risk_sets.shapes, self.sampled
+        if self.design.sample is not None:
+            rows, weight = self.design.sample
+            expected = expected.index_select(1, rows) * weight
+        events = expected.sum(1, keepdim=True) + 1e-20
+        means = (expected @ values / events)[:, self.value] * shapes[:, self.shape]
+        row_weights = (shapes[:, :, None] * shapes[:, None]).permute(1, 2, 0) @ expected  # (3, 3, n_rows)
+
+        spans = [slice(*self.starts[shape : shape + 2]) for shape in range(3)]
+        parts = [values, *(values.index_select(1, self.value[span]) for span in spans[1:])]
+        moments = torch.empty(len(self.value), len(self.value), dtype=torch.float64)
+        for a in range(3):
+            for b in range(a, 3):
+                block = parts[a].T @ (parts[b] * row_weights[a, b, :, None])
+                moments[spans[a], spans[b]], moments[spans[b], spans[a]] = block, block.T
+        # The ridge covers single-precision rounding.
+        ridge = 1e-5 * moments.diagonal() + 1e-6 * events.sum() + self._missed(point, moments.diagonal())
+        information = moments.addmm_((means * events).T.double(), means.double(), alpha=-1)
+        information.diagonal().add_(ridge)
+        return information, means
+
+    def _missed(self, point: Point, sampled: Tensor) -> Tensor | float:
+        """The curvature of rare values that the sample has missed; without it, steps would overshoot."""
+        if self.design.sample is None:
+            return 0.0
+        row_weights = self.risk_sets.shapes.square().T @ point.expected
+        exact = torch.stack([row_weights[:, rows] @ values.square() for rows, values in self.design]).sum(0)
+        return (0.7 * exact[self.shape, self.value] - sampled).clamp(min=0)

@@ -1,0 +1,175 @@
+"""Further terms, chosen by the fit so far: products that its residuals point to, and bends of its risk score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sic.model.backbones.compact.additive import MOST_EXPANDED
+from sic.model.backbones.compact.posterior import Posterior
+from sic.model.backbones.compact.terms import Kind, Note, Terms
+from sic.model.tensors import array, best, indices, tensor
+
+FACTOR_LIMIT, PRODUCT_LIMIT = 4.0, 6.0
+MOST_FITTED_FACTORS = 12
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Standardised linear functions of the values. The last is the constant 1."""
+
+    weights: Tensor  # (n_values, n_factors)
+    offsets: Tensor
+
+    def unclipped(self, values: Tensor) -> Tensor:
+        return torch.addmm(self.offsets, values, self.weights)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return self.unclipped(values).clamp_(-FACTOR_LIMIT, FACTOR_LIMIT)
+
+
+@dataclass(frozen=True)
+class Products:
+    """Keeps some values and appends standardised products of factors. Zero values stay zero."""
+
+    kept: Tensor
+    factors: Factors
+    left: Tensor
+    right: Tensor
+    mean: Tensor
+    sd: Tensor
+
+    def _unclipped(self, factors: Tensor) -> Tensor:
+        products = factors.index_select(1, self.left).mul_(factors.index_select(1, self.right))
+        return products.sub_(self.mean).div_(self.sd)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        new, origin = (
+            self._unclipped(self.factors(rows)).clamp_(-PRODUCT_LIMIT, PRODUCT_LIMIT)
+            for rows in (values, values.new_zeros(1, values.shape[1]))
+        )
+        return torch.cat([values.index_select(1, self.kept), new.sub_(origin)], 1)
+
+    def pull_back(self, values: Tensor, slopes: Tensor) -> Tensor:
+        """Slopes on the inputs that give the same `sum(values * slopes)` as `slopes` on the outputs.
+
+        A product is shared between its factors by their Shapley values, starting from zero values.
+        """
+        zeros = values.new_zeros(1, values.shape[1])
+        factors, origin = self.factors(values), self.factors(zeros)
+        on_products = slopes[:, len(self.kept) :] / self.sd
+        on_products = on_products * _secant(self._unclipped(factors), self._unclipped(origin), PRODUCT_LIMIT)
+        midway, on_factors = (factors + origin) / 2, torch.zeros_like(factors)
+        on_factors.index_add_(1, self.left, on_products * midway[:, self.right])
+        on_factors.index_add_(1, self.right, on_products * midway[:, self.left])
+        on_factors *= _secant(self.factors.unclipped(values), self.factors.unclipped(zeros), FACTOR_LIMIT)
+        return (on_factors @ self.factors.weights.T).index_add(1, self.kept, slopes[:, : len(self.kept)])
+
+
+def _secant(end: Tensor, start: Tensor, limit: float) -> Tensor:
+    """The average slope of clipping between two points."""
+    rise = end.clamp(-limit, limit) - start.clamp(-limit, limit)
+    return torch.where(end == start, 1, rise / (end - start))
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The factors on offer: main values, then fitted effects of columns or pairs, then the risk score."""
+
+    weights: np.ndarray
+    parent: np.ndarray
+    strength: np.ndarray  # the spread of the log hazard that the factor's column or pair accounts for
+    n_plain: int
+
+
+def _candidates(terms: Terms, posterior: Posterior, n_groups: int) -> Candidates:
+    n_values = terms.n_values
+    beta, kind, parents = array(posterior.beta[:n_values]), terms.kind[:n_values], terms.parents[:n_values]
+    shared = array(posterior.information[:n_values, :n_values]) * np.outer(beta, beta) / posterior.n_events
+    pairs, effect = np.unique(np.sort(parents) @ [n_groups + 1, 1], return_inverse=True)
+    shared *= effect[:, None] == effect
+
+    def spread(included: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.bincount(effect, (shared * included).sum(1) * included, len(pairs)).clip(0))
+
+    strength = spread(np.ones(n_values))
+    own = np.where(kind == Kind.LEVEL, np.sqrt(shared.diagonal().clip(0)), strength[effect])
+    main = np.flatnonzero(terms.is_main)
+    main = main[indices(best(tensor(own[main]), MOST_EXPANDED))]
+    bent = spread(np.isin(kind, [Kind.WAVE, Kind.LEVEL, Kind.PRODUCT]))
+    fitted = indices(best(tensor(bent), MOST_FITTED_FACTORS))
+    fitted = fitted[bent[fitted] > 0.04]
+    first, second = np.divmod(pairs[fitted], n_groups + 1)
+    return Candidates(
+        np.column_stack([np.arange(n_values)[:, None] == main, (effect[:, None] == fitted) * beta[:, None], beta]),
+        np.concatenate([parents[main, 0], np.where(first == second, first, n_groups), [n_groups]]),
+        np.concatenate([own[main], strength[fitted], [0.5 * strength.max(initial=0)]]),
+        len(main),
+    )
+
+
+def _standardised(weights: np.ndarray, values: Tensor) -> Factors:
+    matrix = tensor(np.column_stack([weights, np.zeros(len(weights))]))
+    mean, sd = _moments(values @ matrix)
+    sd += 0.02 * matrix.norm(dim=0) + 1e-6
+    offsets = -mean / sd
+    offsets[-1] = 1
+    return Factors(matrix / sd, offsets)
+
+
+def _moments(values: Tensor) -> tuple[Tensor, Tensor]:
+    mean = values.mean(0)
+    return mean, (values.square().mean(0) - mean**2).clamp(min=0).sqrt()
+
+
+def _pair_evidence(factors: Factors, posterior: Posterior) -> np.ndarray:
+    """The score test's chi-squared for the product of each two factors."""
+    point, n_factors = posterior.point, len(factors.offsets)
+    expected, (score, variance) = point.expected.sum(0), torch.zeros(2, n_factors, n_factors)
+    for rows, values in posterior.likelihood.design:
+        block = factors(values)
+        score.addmm_(block.T, block * point.residuals[rows, :1])
+        variance.addmm_(block.square_().T, block * expected[rows, None])
+    return array(score**2 / (variance + 1))
+
+
+def _worth_keeping(terms: Terms, posterior: Posterior) -> np.ndarray:
+    """A mask of the main terms and the most relevant others. The rest would cost time and change little."""
+    relevance = (posterior.beta**2 + posterior.covariance.detach().diagonal()) * posterior.information.diagonal()
+    kept, others = terms.is_main, np.flatnonzero(~terms.is_main)
+    kept[others[indices(best(relevance[torch.as_tensor(others)], 48 + int(posterior.n_events**0.5)))]] = True
+    kept[terms.value[kept]] = True  # a trend needs its value
+    return kept
+
+
+def screen(terms: Terms, posterior: Posterior, n_groups: int) -> tuple[Products, np.ndarray, Terms]:
+    """The next layer of values, a mask of the terms that stay, and the new terms."""
+    offer, sampled = _candidates(terms, posterior, n_groups), posterior.likelihood.sampled
+    factors, parent = _standardised(offer.weights, sampled), offer.parent
+    left, right = np.nonzero(np.triu(parent[:, None] != parent))
+    size = np.log(offer.strength**2 + 0.03**2) / 2
+    merit = _pair_evidence(factors, posterior)[left, right] / 2 + 1.5 * (size[left] + size[right])
+    chosen = indices(best(tensor(merit), int(np.clip(posterior.n_events / 15, 12, 96))))
+
+    n_products, risk = len(chosen), len(parent) - 1
+    refits = np.arange(offer.n_plain, risk + 1)
+    left = np.concatenate([left[chosen], refits, [risk]])
+    right = np.concatenate([right[chosen], refits, [risk]])
+    kind = np.repeat([Kind.PRODUCT, Kind.REFIT, Kind.RISK_SQUARED], [n_products, len(refits), 1])
+    notes = np.zeros((len(kind), len(Note)))
+    notes[:, Note.FITTED_FACTORS] = np.add(left >= offer.n_plain, right >= offer.n_plain, dtype=float)
+    notes[:n_products, Note.RIVALS] = np.log1p(len(merit)) / 3
+    notes[:, [Note.WEAKER_FACTOR, Note.STRONGER_FACTOR]] = np.sort(size[np.stack([left, right], 1)]) + 2
+    notes[-1, Note.HARMONIC] = 1
+    of_risk = len(kind) - np.array([2, 1])
+    new = Terms.constant(kind, parent[np.stack([left, right], 1)], notes).with_trends(
+        (Kind.REFIT_DRIFT, np.arange(n_products, of_risk[0])), (Kind.RISK_DRIFT, of_risk), (Kind.RISK_EARLY, of_risk)
+    )
+
+    kept = _worth_keeping(terms, posterior)
+    lefts, rights = torch.as_tensor(left), torch.as_tensor(np.where(kind == Kind.REFIT, risk + 1, right))
+    block = factors(sampled)
+    mean, sd = _moments(block.index_select(1, lefts) * block.index_select(1, rights))
+    kept_values = torch.as_tensor(np.flatnonzero(kept[: terms.n_values]))
+    return Products(kept_values, factors, lefts, rights, mean, sd.clamp(min=0.1)), kept, new

@@ -1,0 +1,30 @@
+"""How uncertain a predicted cumulative hazard is: from the coefficients, and from the baseline."""
+
+import numpy as np
+import torch
+
+from sic.curves import HazardCurves, blocks
+from sic.model.backbones.compact.regression import Regression
+from sic.model.columns import Columns
+from sic.model.heads.hazard import Baseline
+from sic.model.tensors import array
+
+# Laplace's approximation takes the priors and the chosen terms as known, and so is too sure of itself.
+COEFFICIENT_INFLATION = 1.0
+
+
+def hazard_variance(
+    regression: Regression, columns: Columns, baseline: Baseline, x: np.ndarray, curves: HazardCurves, times: np.ndarray
+) -> np.ndarray:
+    """The variance of each row's cumulative hazard at `times`, by the delta method: (n_rows, n_times)."""
+    within = np.minimum(times, curves.follow_up)
+    exposure = curves.exposure(within)
+    jump_variance = baseline.jumps**2 / torch.as_tensor(baseline.deaths)
+    variance = baseline.curves(curves.rates**2, jump_variance).cumulative_hazard(within)
+    for rows in blocks(len(x), exposure.shape[1] * max(len(regression.value), len(times))):
+        covariance = array(regression.log_rate_covariance(columns, x[rows], baseline.shapes))
+        by_period = curves.rates[rows, None] * exposure  # (n_rows, n_times, n_periods)
+        variance[rows] += COEFFICIENT_INFLATION * (by_period @ covariance * by_period).sum(2).clip(0)
+    # Past follow-up the curve is a convention, which may be wrong by the factor of the extrapolation.
+    beyond = np.maximum(times / max(curves.follow_up, 1e-300), 1) if curves.follow_up > 0 else np.ones(len(times))
+    return variance * beyond**2 + (curves.cumulative_hazard(times) * np.log(beyond) / 2) ** 2
