@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sic.curves import blocks, check_times
+from sic.curves import check_times
+from sic.data import Outcome
 from sic.metrics.base import check_risk, not_estimable, observed_span, scored_outcome, tie_limits
-from sic.metrics.censoring import Censoring
+from sic.metrics.censoring import LEAST_FOLLOWED, Censoring
+from sic.nonparametric import at_risk, kaplan_meier
 
 if TYPE_CHECKING:
     from sic.incidence import IncidenceCurves
@@ -52,8 +54,8 @@ def cause_concordance(
 
     An event of the cause at `t <= horizon` is compared with each row that outlives `t`, and with each row
     that had another cause by then and so never has this one. A pair is weighted by the inverse chance that
-    censoring hid neither row. Tied predictions earn half. Under delayed entry the other row must be one
-    that `horizon_weights` scores at `t`, and the time taken grows with the number of pairs.
+    censoring hid neither row. Tied predictions earn half. Under delayed entry that chance includes
+    having entered, and counts as at least 5% of its peak.
 
     Parameters
     ----------
@@ -72,10 +74,15 @@ def cause_concordance(
     outcome = scored_outcome(incidence, y, entry, competing=True)
     (horizon,) = check_times(horizon)
     censoring = Censoring(outcome, y_train, entry_train)
-    risks = incidence.at(horizon)[..., 0]
-    indices = np.empty(len(incidence.causes))
-    for position, cause in enumerate(incidence.causes):
-        credit, pairs = _cause_pairs(risks[:, position], cause, horizon, censoring)
+    start, stop, weights = censoring.start, censoring.stop, censoring.event_weights
+    if outcome.entry is not None:
+        weights = _observation_weights(outcome.time, censoring.train)
+    reached, indices = outcome.event & (stop <= horizon), np.empty(len(incidence.causes))
+    for position, (cause, risk) in enumerate(zip(incidence.causes, incidence.at(horizon)[..., 0].T)):
+        cases, rivals = reached & (outcome.cause == cause), reached & (outcome.cause != cause)
+        survivors = _against_survivors(risk, cases, start, stop) * weights[cases]
+        earlier = _compare(risk[cases], stop[cases], risk[rivals], stop[rivals], weights[rivals])
+        credit, pairs = (survivors + earlier) @ weights[cases]
         reason = f"no event of that cause by {horizon:g} has a row to be compared with"
         indices[position] = (
             credit / pairs if pairs > 0 else not_estimable(f"Cause {cause}'s concordance", reason)
@@ -83,22 +90,12 @@ def cause_concordance(
     return indices
 
 
-def _cause_pairs(risk: np.ndarray, cause: int, horizon: float, censoring: Censoring) -> np.ndarray:
-    """The weighted credit and the weight of all pairs, for one cause."""
-    outcome, start, stop = censoring.outcome, censoring.start, censoring.stop
-    reached = outcome.event & (stop <= horizon)
-    cases, rivals = reached & (outcome.cause == cause), reached & (outcome.cause != cause)
-    times, weights = stop[cases], censoring.event_weights
-    if outcome.entry is None:
-        survivors = _against_survivors(risk, cases, start, stop) * censoring.weight(times)
-        earlier = _compare(risk[cases], times, risk[rivals], stop[rivals], weights[rivals])
-        return (survivors + earlier) @ weights[cases]
-    total, limits = np.zeros(2), tie_limits(risk[cases])
-    for rows in blocks(len(risk), len(times)):  # a row's weight now differs from one event to the next
-        other = censoring.weights(times, rows)[0] * ((times < stop[rows, None]) | rivals[rows, None])
-        credit = sum((other * (risk[rows, None] < limit)).sum(axis=0) for limit in limits) / 2
-        total += np.array([credit, other.sum(axis=0)]) @ weights[cases]
-    return total
+def _observation_weights(times: np.ndarray, train: Outcome) -> np.ndarray:
+    """One over the chance of having entered and not been censored by each time, up to a constant."""
+    times, position = np.unique(times, return_inverse=True)
+    alive = np.where(times > 0, kaplan_meier(train).at(np.nextafter(times, 0))[0], 1)
+    observed = at_risk(train, times) / alive
+    return 1 / np.maximum(observed, max(LEAST_FOLLOWED * observed.max(initial=0), 1))[position]
 
 
 def _against_survivors(

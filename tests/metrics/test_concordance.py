@@ -110,16 +110,17 @@ def test_cause_concordance_equals_hazardous(recorded):
     assert cause_concordance(incidence, y, y, 1) == pytest.approx(
         [0.6322036373, 0.4738509581], abs=1e-9
     )  # hazardous 0.2.0
-    entry = np.full(200, 1e-13)
-    assert cause_concordance(incidence, y, y, 1, entry=entry, entry_train=entry) == pytest.approx(
-        cause_concordance(incidence, y, y, 1)
-    )
 
 
-def test_cause_concordance_compares_only_rows_that_have_entered():
-    y, entry = make_outcome([1, 2, 4, 5], [2, 1, 1, 2]), [0, 0, 3, 0]
-    incidence = IncidenceCurves(
-        [HazardCurves([5], [1], [1, 2, 3, 1]), HazardCurves([5], [1], [1] * 4)], [1, 2]
+def test_cause_concordance_under_delayed_entry_is_that_of_the_whole_population():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(0, 0.7, (20_000, 2))
+    latent, entry = rng.exponential(1 / rates), rng.uniform(-0.2, 1, 20_000).clip(0)
+    y, grid = make_outcome(latent.min(1), 1 + latent.argmin(1)), np.linspace(0.1, 2, 20)
+    incidence = IncidenceCurves([HazardCurves(grid, grid, rates[:, k]) for k in (0, 0)], [1, 2])
+    truth, seen = cause_concordance(incidence, y, y, 1), y["time"] > entry
+    sample = incidence[seen], y[seen], y[seen], 1
+    assert cause_concordance(*sample, entry=entry[seen], entry_train=entry[seen]) == pytest.approx(
+        truth, abs=0.012
     )
-    assert cause_concordance(incidence, y, y, 2)[0] == pytest.approx(2 / 3)
-    assert cause_concordance(incidence, y, y, 2, entry=entry, entry_train=entry)[0] == 1
+    assert abs(cause_concordance(*sample) - truth).max() > 0.02
