@@ -100,7 +100,7 @@ def _readings(column: Column, date_format: str | None) -> dict[str, np.ndarray]:
         advice = (
             "That is not a date, or is not written like the column's other dates."
             if np.isfinite(likeliest).any()
-            else "If those are dates, give their --date-format, such as '%d/%m/%Y'. A duration goes in --time."
+            else "If those are dates, give a --date-format such as '%d/%m/%Y'. A duration goes in --time."
         )
         raise ValueError(f"{column.holding((np.isnan(likeliest) & present)[codes])} {advice}")
     return fitting

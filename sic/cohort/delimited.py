@@ -91,8 +91,8 @@ def _parse(body: bytes | bytearray, header: Header, source: str) -> tuple[list[p
         raise ValueError(
             f"{source}: row {first} has {counted(ragged[0].actual_columns, 'field')}, "
             f"but the header in row {header.row} has {len(names)}"
-            f"{f' (see also {row_list(others)})' if others else ''}. Look for a line that is cut off or is not a "
-            f"patient, a stray quotation mark, or a {header.separator!r} inside a value without quotes."
+            f"{f' (see also {row_list(others)})' if others else ''}. Look for a line that is cut off or is "
+            f"no patient, a stray quotation mark, or a {header.separator!r} inside a value without quotes."
         )
     return table.columns, header.row + 1 + np.delete(np.arange(len(table) + len(blank)), blank)
 

@@ -86,17 +86,7 @@ def _question(column: Column, labels: Labels) -> str:
     if len(labels.lone):
         lone = column.sheet.rows[np.isin(labels.codes, labels.lone)]
         found += f" Check {row_list(lone)}, with a code that no other row has."
-    # The examples put the likeliest event first, and the likeliest code for censoring last.
-    *events, censored = map(
-        shlex.quote,
-        sorted(
-            labels.levels[::-1],
-            key=lambda code: (
-                _key(code) not in _EVENT_WORDS,
-                _key(code) in {*_NO_EVENT_WORDS, "0", "no", "none"},
-            ),
-        ),
-    )
+    *events, censored = map(shlex.quote, sorted(labels.levels, key=_seems_an_event, reverse=True))
     if len(events) < 2:
         choices = " or ".join(f"--event-value {code}" for code in [*events, censored])
         return f"{found} Which is the event? Give {choices}."
@@ -107,3 +97,9 @@ def _question(column: Column, labels: Labels) -> str:
         f"  --event-value {first}  treats every other code as censored\n"
         f"  --event-value {first} {others}  counts them all as one event"
     )
+
+
+def _seems_an_event(code: str) -> tuple[bool, bool, str]:
+    """Orders the examples in a message, and decides nothing."""
+    key = _key(code)
+    return key in _EVENT_WORDS, key not in {*_NO_EVENT_WORDS, "0", "no", "none"}, key

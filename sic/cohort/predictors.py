@@ -12,7 +12,7 @@ from sic.cohort import screening
 from sic.cohort.dates import looks_like_dates
 from sic.cohort.labels import read_labels
 from sic.cohort.numbers import read_numbers
-from sic.cohort.sheet import Column, missing_remark, quoted
+from sic.cohort.sheet import Column, missing_remark
 from sic.data import listing
 
 MOST_LEVELS = 1000
@@ -90,12 +90,13 @@ class Judge:
         if not chosen and (n_levels > max(10, n_present / 2) or n_levels == n_present > 3):
             return Verdict(_kind_of_text(column))
         kind = f"category with {n_levels} {'level' if n_levels == 1 else 'levels'}"
-        merged = f"reading {listing(labels.merged, most=3)}" if labels.merged else ""
-        lone = [quoted(labels.levels[number]) for number in labels.lone]
-        rare = f"only one row has {listing(lone, most=3)}" if lone else ""
-        return Verdict(
-            _role(kind, missing_remark(column, missing), merged, rare), labels.values, labels.levels
-        )
+        # Labels stay out of the role, which the report prints: a rare one could point to a patient.
+        if labels.merged:
+            column.sheet.remarks.append(column.about(f"is read with {listing(labels.merged, most=3)}"))
+        if len(labels.lone):
+            lone = np.isin(labels.codes, labels.lone)
+            column.sheet.remarks.append(f"{column.holding(lone)} No other row has that label: check it.")
+        return Verdict(_role(kind, missing_remark(column, missing)), labels.values, labels.levels)
 
 
 def _role(*parts: str) -> str:

@@ -87,7 +87,11 @@ class Reading:
 
 
 def read_cohort(
-    location: str | Path, options: Options, subgroups: Sequence[str] = (), group_by: str | None = None
+    location: str | Path,
+    options: Options,
+    subgroups: Sequence[str] = (),
+    group_by: str | None = None,
+    needs_id: bool = True,
 ) -> Reading:
     """Read a cohort from a CSV, TSV, Excel or Parquet file.
 
@@ -99,6 +103,8 @@ def read_cohort(
         The outcome's columns, and anything else that the file does not show.
     subgroups, group_by : sequence of str, str
         Columns to keep in `cohort.extras`, under these names. `group_by` is no predictor unless chosen.
+    needs_id : bool
+        Whether the column `options.id` must be in this file, rather than only among the new patients.
 
     Raises
     ------
@@ -107,6 +113,8 @@ def read_cohort(
     """
     options.check_outcome_is_named()
     whole = open_sheet(location, options.outcome_columns, options.encoding, options.decimal)
+    if options.id and needs_id:
+        whole.column(options.id)
     follow_up = read_follow_up(whole, options)
     sheet = follow_up.sheet
     verdicts = _verdicts(follow_up, options, group_by)

@@ -28,7 +28,7 @@ def read_workbook(
                 present = listing(map(repr, workbook.sheet_names), most=20)
                 raise ValueError(f"{path.name} has no sheet {sheet!r}. Its sheets are {present}.")
             for name in names:
-                cells = workbook.get_sheet_by_name(name)
+                cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 check_size(cells.total_height, cells.total_width, path.name)
                 top = cells.to_python(skip_empty_area=False, nrows=SEARCHED_ROWS)
                 candidates = (Header(list(map(_text, row)), number) for number, row in enumerate(top, 1))

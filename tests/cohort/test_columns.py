@@ -59,11 +59,6 @@ def test_columns_that_cannot_predict_are_left_out_with_the_reason(read, name, va
         ("band", ["40-49", "50-59", "60+"] * (N // 3), "category with 3 levels"),
         ("ticked", ["x", "", ""] * (N // 3), "category with 1 level; 40 values missing"),
         ("k", ["n/a", *rng.normal(size=N - 1)], "number; 1 value missing, reading 'n/a' as missing"),
-        (
-            "k",
-            ["Male", "mael", *["male"] * 58],
-            "category with 2 levels; reading 'Male' as 'male'; only one row has 'mael'",
-        ),
     ],
 )
 def test_predictors_are_kept_and_described(read, name, values, role):
@@ -89,6 +84,12 @@ def test_each_remedy_for_text_among_numbers_works(read):
     assert_array_equal(read(text, missing=["<5", "999"]).cohort.X.k[:3], [np.nan, 7, np.nan])
     assert read(text, categorical=["K"]).cohort.X.k[:3].tolist() == ["<5", "7", "999"]
     assert list(read(text, exclude=["k"]).cohort.X) == ["age"]
+
+
+def test_merged_and_lone_labels_are_announced_but_kept_out_of_the_notes(read):
+    reading = read(table(k=["Male", "mael", *["male"] * 58]))
+    assert "'Male' as 'male'" in reading.remarks[0] and "'mael' in row 3" in reading.remarks[1]
+    assert note(reading, "k").role_or_reason == "category with 2 levels"
 
 
 def test_a_placeholder_number_is_pointed_out(read):
