@@ -157,13 +157,19 @@ def _external(
     sample = Sample.of(external)
     if sample.cases(models.plan.cause).sum() < disclosure.SMALLEST_GROUP:
         return {}
+    X = external.X.rename(columns=str)[models.sic.schema_.names]
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # counted in the page instead
-            unusual = models.sic.outside_range(external.X).any(axis=1).sum()
-        validation = validate_externally(models, external.X, sample, deal_blocks(rng, len(sample)), tick)
+            unusual = models.sic.outside_range(X).any(axis=1).sum()
+            unseen = (np.isnan(models.sic.schema_.encode(X)) & X.notna()).any(axis=1).sum()
+        validation = validate_externally(models, X, sample, deal_blocks(rng, len(sample)), tick)
     except ValueError as error:
         raise ValueError(f"{external.source}: {error}") from error
-    return {"outside": _assess(validation, external, subgroups, None, rng), "unusual": int(unusual)}
+    return {
+        "outside": _assess(validation, external, subgroups, None, rng),
+        "unusual": unusual,
+        "unseen": unseen,
+    }
 
 
 def _description(cohorts: list[Cohort], plan: Plan, ranked: Any) -> dict[str, Any]:

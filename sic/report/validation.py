@@ -41,7 +41,7 @@ class Models:
     def __init__(self, X: pd.DataFrame, sample: Sample, plan: Plan, unshrunk: Sequence[str]) -> None:
         self.plan = plan
         estimator = sic.CompetingRisksInContext if plan.competing else sic.SurvivalInContext
-        self.sic = estimator(unshrunk=tuple(unshrunk)).fit(X, sample.y, entry=sample.entry)
+        self.sic = estimator(unshrunk=tuple(unshrunk), progress=False).fit(X, sample.y, entry=sample.entry)
         cox = RidgeCox(cox_penalty(X.shape[1]))
         self.cox = CauseSpecific(cox) if plan.competing else cox
         self.cox.fit(X, sample.y, entry=sample.entry)
