@@ -54,10 +54,8 @@ class AtHorizon:
     def agreement(self, risk: np.ndarray) -> Agreement:
         """Without delayed entry the observed risk equals Kaplan-Meier's, or Aalen-Johansen's."""
         weights = self.weights
-        if np.count_nonzero(weights) < SMALLEST_GROUP:
-            return Agreement(
-                np.nan, Estimate(reason=f"fewer than {SMALLEST_GROUP} patients are followed that far")
-            )
+        if np.count_nonzero(weights * self.eligible) < SMALLEST_GROUP:
+            return Agreement(np.nan, Estimate(reason="too few patients are followed that far"))
         shares = weights / weights.sum()
         observed = shares @ self.cases
         low, high = wilson(observed, shares**2 @ (self.cases - observed) ** 2, 1 / (shares @ shares))

@@ -89,7 +89,7 @@ def _over_time(
     plan: Plan,
     survival: bool,
 ) -> Axes:
-    """Curves with bands, above numbers at risk. They are read on a grid, so no step is one patient's."""
+    """Curves with bands, above numbers at risk. They are read on a grid, which hides exact event times."""
     start, end = whole.span or (0, 1)
     legend_rows = 0 if len(curves) == 1 else (len(curves) + 2) // 3
     below, above = 0.78 + 0.18 * len(counted), 0.1 + 0.22 * legend_rows
@@ -109,8 +109,8 @@ def _over_time(
         for text, (name, _, _) in zip(legend.get_texts(), curves):
             text.set_text(_short(name, 20))  # set afterwards, since legends hide names like `_x`
     steps = [1, 1.2, 2.4, 3, 6, 10] if plan.unit == "months" else [1, 2, 5, 10]
-    ticks = MaxNLocator(8, steps=steps).tick_values(start, end)
-    ticks = np.array([tick for tick in ticks if start <= tick <= end])
+    round_times = MaxNLocator(8, steps=steps).tick_values(start, end)
+    ticks = np.array([tick for tick in round_times if start <= tick <= end])
     ax.set_xticks(ticks, [f"{tick:.10g}" for tick in ticks])
     ax.set(xlim=(start, end), ylim=(0, 1.02 if survival else min(ax.get_ylim()[1], 1.02)))
     ax.set(xlabel=f"Time ({plan.unit})" if plan.unit else "Time")

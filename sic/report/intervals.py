@@ -24,6 +24,11 @@ class Estimate:
         """Whether there is a value."""
         return bool(np.isfinite(self.value))
 
+    def as_share(self) -> "Estimate":
+        """This estimate, with its interval kept between 0 and 1."""
+        low, high = np.clip([self.low, self.high], 0, 1)
+        return Estimate(self.value, low, high, self.reason)
+
     def scaled(self, factor: float) -> "Estimate":
         """This estimate times a constant of either sign."""
         low, high = np.sort([self.low * factor, self.high * factor])

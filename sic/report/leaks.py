@@ -31,14 +31,12 @@ def find_leaks(
     X, sample = X.iloc[rows], sample[rows]
     schema = Schema.infer(X)
     screen = _Screen(schema.encode(X), schema.categorical)
-    targets = {"with an event": sample.outcome.event}
-    if len(causes) > 1:
-        targets |= {f"with “{name}”": sample.cases(code) for code, name in causes.items()}
-    targets["without an event"] = ~sample.outcome.event
+    targets = {f"with “{name}”": sample.cases(code) for code, name in causes.items() if len(causes) > 1}
+    targets |= {"with an event": sample.outcome.event, "without an event": ~sample.outcome.event}
     findings = [found for who, cases in targets.items() for found in screen.reveals_state(cases, who)]
     signs: dict[int, str] = {}
     for flagged, sign in [*findings, *screen.reveals_time(sample)]:
-        for position in np.flatnonzero(flagged):
+        for position in np.flatnonzero(flagged).tolist():
             signs.setdefault(position, sign)
     return [Leak(schema.names[position], sign) for position, sign in sorted(signs.items())]
 

@@ -159,10 +159,10 @@ def _external(
         return {}
     X = external.X.rename(columns=str)[models.sic.schema_.names]
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # counted in the page instead
+        unseen = (np.isnan(models.sic.schema_.encode(X)) & X.notna()).any(axis=1).sum()
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # new levels were just named
             unusual = models.sic.outside_range(X).any(axis=1).sum()
-            unseen = (np.isnan(models.sic.schema_.encode(X)) & X.notna()).any(axis=1).sum()
-        validation = validate_externally(models, X, sample, deal_blocks(rng, len(sample)), tick)
+            validation = validate_externally(models, X, sample, deal_blocks(rng, len(sample)), tick)
     except ValueError as error:
         raise ValueError(f"{external.source}: {error}") from error
     return {
@@ -192,7 +192,6 @@ def _template() -> jinja2.Template:
         loader=jinja2.PackageLoader("sic.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(figures=figures, judge_calibration=judge_calibration)

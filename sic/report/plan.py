@@ -8,7 +8,7 @@ import pandas as pd
 
 from sic.cohort.cohort import Cohort
 from sic.data import listing
-from sic.report.disclosure import SMALLEST_GROUP, label
+from sic.report.disclosure import SMALLEST_CELL, SMALLEST_GROUP, label
 from sic.report.sample import Sample
 
 MOST_HORIZONS = 12
@@ -67,7 +67,10 @@ def default_horizons(sample: Sample, cause: int, unit: str | None) -> list[float
     if sample.span is None or not sample.cases(cause).any():
         return []
     start, end = sample.span
-    targets = np.quantile(sample.outcome.time[sample.cases(cause)], [0.25, 0.5, 0.8])
+    events = sample.outcome.time[sample.cases(cause)]
+    targets = np.quantile(events[events > 0] if events.any() else events, [0.25, 0.5, 0.8])
+    distinct, counts = np.unique(events, return_counts=True)
+    visits = distinct[(counts >= SMALLEST_CELL) & (len(distinct) <= 5)]  # events are seen only at these
     decade = np.floor(np.log10(end - start))
     fine = np.round(np.linspace(start, end, 40), 1 - int(decade))
     if sample.entry is None:
@@ -75,7 +78,7 @@ def default_horizons(sample: Sample, cause: int, unit: str | None) -> list[float
     else:
         step = 10**decade / (10 if end - start < 2 * 10**decade else 2)
         round_times = np.arange(np.ceil(start / step), end / step + 1) * step
-    for candidates in (round_times, fine):
+    for candidates in (visits, round_times, fine):
         times = [float(f"{time:.10g}") for time in candidates if time > 0]
         if usable := [time for time in times if not sample.why_unchecked(cause, time)]:
             return sorted({usable[np.abs(np.array(usable) - target).argmin()] for target in targets})

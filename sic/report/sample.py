@@ -87,5 +87,6 @@ class Sample:
                 -2 * (shared + overall * reached),
                 overall,
             )
-            variance = sum(np.r_[0, term.cumsum()][passed] * risk**power for power, term in enumerate(terms))
+            for power, term in enumerate(terms):
+                variance += np.r_[0, term.cumsum()][passed] * risk**power
         return np.array([risk, *wilson(risk, variance, at_risk(outcome, times))])

@@ -122,7 +122,7 @@ class Validation:
     def keep(self, predictions: list[IncidenceCurves], rows: np.ndarray, risks: np.ndarray) -> None:
         """Record the held-out predictions of some rows."""
         self.risks[:, rows] = risks
-        self.ranking[rows] = predictions[0].at(self.plan.main)[:, self.plan.position, 0]
+        self.ranking[rows] = predictions[0].at(self.plan.main or 0)[:, self.plan.position, 0]
 
     def score(self, predictions: list[IncidenceCurves], rows: np.ndarray, risks: np.ndarray) -> Scores:
         """Every measure on some rows. Censoring is estimated from the whole cohort, which no model sees."""

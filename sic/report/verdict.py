@@ -63,9 +63,10 @@ def judge(order: Comparison, error: Comparison) -> Verdict:
         explanation = "SIC and Cox regression differ measurably, but by too little to matter."
     else:
         explanation = "Any difference between SIC and Cox regression is within chance."
+    explanation += " On this evidence either model will serve."
     if max(ranking.high, -ranking.low) > LARGE_CONCORDANCE_GAIN:
-        explanation += " The comparison is imprecise, so a larger cohort could still show one that matters."
-    return Verdict("tie", "Cox does as well here", f"{explanation} On this evidence either model will serve.")
+        explanation += " The comparison is imprecise, so a larger cohort could still separate them."
+    return Verdict("tie", "Cox does as well here", explanation)
 
 
 def judge_calibration(check: HorizonCheck) -> str:
@@ -76,10 +77,11 @@ def judge_calibration(check: HorizonCheck) -> str:
     faults = []
     if overall.ratio.low > 1 or overall.ratio.high < 1:
         faults.append(f"too {'low' if overall.ratio.low > 1 else 'high'} on average")
-    if slope.high < 1 and slope.value < 0.9:
+    if slope.high < 1:
         faults.append("too extreme at both ends")
-    if slope.low > 1 and slope.value > 1.1:
+    if slope.low > 1:
         faults.append("too close to the average at both ends")
-    finding = f"The risks were {' and '.join(faults)}." if faults else "No miscalibration was detected."
+    finding = f"The risks were {' and '.join(faults)}." if faults else "Any miscalibration is within chance."
     predicted, observed = percent(overall.predicted), percent(overall.observed.value)
-    return f"SIC predicted {predicted} on average and {observed} was observed. {finding}"
+    spread = f", with a calibration slope of {slope.value:.2f} (ideally 1)" if slope.known else ""
+    return f"SIC predicted {predicted} on average and {observed} was observed{spread}. {finding}"

@@ -37,7 +37,8 @@ def test_a_leak_of_one_cause_names_it(simulate):
     X = cohort.X.assign(
         flag=(cohort.y["event"] == 2) * 1.0, site=np.where(cohort.y["event"] == 1, "lung", None)
     )
-    assert set(leaks(X, Sample.of(cohort), cohort.causes)) == {"flag", "site"}
+    found = leaks(X, Sample.of(cohort), cohort.causes)
+    assert set(found) == {"flag", "site"} and "“death”" in found["flag"] and "“relapse”" in found["site"]
 
 
 def test_strong_predictors_and_wide_noise_raise_no_alarm(simulate):

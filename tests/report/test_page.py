@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from sic import make_outcome
+from sic.cohort.cohort import ColumnNote
 from sic.report import render_report
 from sic.report.describe import table_one
 from sic.report.plan import default_horizons, make_plan
@@ -56,11 +57,13 @@ def test_the_verdict_comes_first_and_credits_sic_with_a_bend_that_cox_misses(pla
 
 
 def test_cox_does_as_well_where_it_is_the_true_model(simulate):
-    assert "Cox does as well here" in text(render_report(simulate(500, bend=0), horizons=[4]), "verdict")
+    assert "Cox does as well here" in text(
+        render_report(simulate(600, bend=0), horizons=[4], group_by="centre"), "verdict"
+    )
 
 
 def test_noise_is_not_credited_with_predicting(simulate):
-    page = render_report(simulate(300, signal=0), horizons=[4])
+    page = render_report(simulate(300, signal=0), horizons=[4], group_by="centre")
     assert "not shown to predict the outcome" in text(page, "verdict")
 
 
@@ -104,7 +107,9 @@ def test_nothing_is_fetched_and_no_gap_shows_as_nan(plain, hostile):
 def test_a_leak_opens_the_page_and_one_seed_gives_one_page(simulate):
     cohort = simulate(200)
     cohort = replace(cohort, X=cohort.X.assign(chapter=np.where(cohort.y["event"], "Circulatory", None)))
+    cohort.columns.append(ColumnNote("status", False, "a likely leak: it repeats the event"))
     page = render_report(cohort, horizons=[4], group_by="centre")
+    assert "status : left out of every model, as a likely leak" in text(page, "leaks")
     assert text(page, "verdict").startswith("Do not trust these results yet chapter is a likely leak")
     assert page == render_report(cohort, horizons=[4], group_by="centre")
 
@@ -164,6 +169,12 @@ def test_default_horizons_are_round(simulate, unit, scale, expected):
     assert default_horizons(Sample(make_outcome(y["time"] * scale, y["event"])), 1, unit) == expected
 
 
+def test_events_seen_only_at_visits_are_checked_at_those_visits(simulate):
+    y = simulate(300).y
+    visits = Sample(make_outcome(np.where(y["time"] > 2, 60, 12), y["event"]))
+    assert default_horizons(visits, 1, None) == [12, 60]
+
+
 def test_mistakes_are_refused_by_name(simulate):
     cohort = simulate(100)
     for options, message in [
@@ -189,7 +200,8 @@ const cut = all('svg text').filter(label => {
   const box = label.getBoundingClientRect(), frame = label.closest('svg').getBoundingClientRect();
   return box.left < frame.left - 2 || box.right > frame.right + 2 || box.bottom > frame.bottom + 2;
 });
-const root = page.documentElement, charts = all('svg').filter(svg => svg.getBoundingClientRect().height > 100);
+const root = page.documentElement;
+const charts = all('svg').filter(svg => svg.getBoundingClientRect().height > 100);
 document.title = `charts=${charts.length} cut=${cut.length} injected=${all('script, img').length}`
   + ` overflow=${root.scrollWidth - root.clientWidth}`;"></iframe>"""
 

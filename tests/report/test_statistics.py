@@ -128,6 +128,11 @@ def test_slope_matches_weighted_logistic_regression(simulate):
     assert "hardly vary" in state.slope(np.full(500, 0.3), np.arange(500) % 20).reason
 
 
+def test_a_group_whose_follow_up_ends_early_has_no_observed_risk():
+    state = AtHorizon(Sample(make_outcome(np.arange(30), np.arange(30) < 15)), 1, 40)
+    assert not state.agreement(np.full(30, 0.5)).observed.known
+
+
 def test_net_benefit_by_hand():
     state = AtHorizon(Sample(make_outcome([1, 2, 9, 9, 9], [1, 1, 0, 0, 0])), 1, 5)
     benefit = state.net_benefit(np.array([0.9, 0.3, 0.5, 0.2, 0.1]), np.array([0, 0.2, 0.5]))
