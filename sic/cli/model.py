@@ -10,7 +10,13 @@ from sic.cohort import Options, Reading, Template
 from sic.cohort.spelling import name_key
 
 NOTES_VERSION = 1
-_OF_EACH_FILE = {"id", "encoding", "decimal", "missing"}  # the other options are settled by fitting
+_OF_EACH_FILE = {
+    "id",
+    "encoding",
+    "decimal",
+    "missing",
+    "read_bounds",
+}  # the other options are settled by fitting
 
 
 def options_from(arguments: Namespace) -> Options:
@@ -83,6 +89,7 @@ class Model:
             encoding=given.encoding,
             decimal=given.decimal,
             missing=[*saved.missing, *given.missing],
+            read_bounds=saved.read_bounds or given.read_bounds,
         )
         template = Template(estimator.schema_, options, notes.get("separator"), notes.get("decimal"))
         return cls(estimator, template, dict(notes["causes"]))

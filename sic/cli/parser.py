@@ -1,6 +1,7 @@
 """The command's options."""
 
 import codecs
+import re
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from typing import Any, NoReturn
 
@@ -125,9 +126,10 @@ def _add_cohort_options(parser: ArgumentParser) -> None:
     )
     _add_list(columns, "--unshrunk", "COL", "do not shrink the effects of these, such as a treatment")
     _add_list(columns, "--missing", "CODE", "further codes for a missing value, such as 999")
+    columns.add_argument("--read-bounds", action="store_true", help="read <5 as 5, and >90 as 90")
 
     spelling = parser.add_argument_group("spelling (only needed when a message asks)")
-    spelling.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    spelling.add_argument("--date-format", type=_date_format, metavar="FORMAT", help="such as %%d/%%m/%%Y")
     spelling.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     spelling.add_argument("--encoding", type=_encoding, metavar="NAME", help="of text files (default: UTF-8)")
 
@@ -157,6 +159,13 @@ def _level(text: str) -> float:
 
 def _seed(text: str) -> int:
     return int(_number(text, -1, 2**31, "a whole number from 0"))
+
+
+def _date_format(text: str) -> str:
+    parts = re.findall(r"%(.?)", text)
+    if len(set(parts)) < max(len(parts), 3) or not set(parts) <= set("aAbBdfHImMpSyYz"):
+        raise ArgumentTypeError(f"{text!r} is not a format such as %d/%m/%Y (day, month, year)")
+    return text
 
 
 def _encoding(name: str) -> str:

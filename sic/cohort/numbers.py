@@ -19,6 +19,7 @@ _NUMBER = {
 _MISSING = pc.SetLookupOptions(
     pa.array({case(word) for word in MISSING_VALUES for case in (str.lower, str.upper, str.capitalize)})
 )
+BOUND = r"^[<>≤≥]=? *"
 _NULL = pa.scalar(None, pa.string())
 
 
@@ -48,6 +49,21 @@ def only_numbers(column: Column, advice: str, missing: Sequence[str] = ()) -> np
     if stray.any():
         raise ValueError(f"{column.holding(stray)} {advice}")
     return values
+
+
+def without_bounds(column: Column, missing: Sequence[str]) -> Column:
+    """The column with `<5` as 5, if that makes numbers of it. The order of the values is kept."""
+    if not pa.types.is_string(column.cells.type):
+        return column
+    bounded = pc.match_substring_regex(column.text, BOUND).fill_null(False).to_numpy()
+    if not bounded.any() or not (bounded := bounded & read_numbers(column, missing)[1]).any():
+        return column
+    cells = pc.if_else(bounded, pc.replace_substring_regex(column.text, BOUND, ""), column.text)
+    plain = column.rewritten(cells)
+    if read_numbers(plain, missing)[1][bounded].any():
+        return column
+    column.sheet.remarks.append(f"{column.holding(bounded)} The bound is used as the value.")
+    return plain
 
 
 def decimal_mark(sheet: Sheet) -> str | None:

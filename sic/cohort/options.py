@@ -24,6 +24,7 @@ class Options:
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     missing: Sequence[str] = ()
+    read_bounds: bool = False
     date_format: str | None = None
     decimal: str | None = None
     encoding: str | None = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
 from sic.cohort.dates import looks_like_dates, read_dates
 from sic.cohort.events import Events, read_events
@@ -82,6 +83,9 @@ def _durations(column: Column) -> np.ndarray:
         raise ValueError(
             f"{column.about('holds dates')} Give the follow-up as --start COL --end COL --unit UNIT."
         )
+    if pc.all(pc.ends_with(column.text, " days")).as_py():  # as pandas writes a time span
+        column.sheet.remarks.append(column.about("is in days"))
+        column = column.rewritten(pc.utf8_slice_codeunits(column.text, 0, -len(" days")))
     return only_numbers(column, "It needs a number in every row.")
 
 

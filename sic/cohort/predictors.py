@@ -1,17 +1,17 @@
 """What each column of a cohort is: a number, a category, or something to leave out."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from sic.cohort import screening
 from sic.cohort.dates import looks_like_dates
 from sic.cohort.labels import read_labels
-from sic.cohort.numbers import read_numbers
+from sic.cohort.numbers import BOUND, read_numbers, without_bounds
 from sic.cohort.sheet import Column, missing_remark
 from sic.data import listing
 
@@ -35,6 +35,7 @@ class Judge:
 
     leaks: screening.LeakScreen
     missing: Sequence[str]
+    read_bounds: bool
 
     def verdict(self, column: Column, chosen: bool, categorical: bool) -> Verdict:
         """A column that the user has `chosen` is not second-guessed as an identifier or a leak."""
@@ -48,12 +49,15 @@ class Judge:
             categorical = True
         if not categorical:
             values, stray = read_numbers(column, self.missing)
+            if self.read_bounds and stray.any() and _is_numeric(column, values, stray):
+                column = without_bounds(column, self.missing)
+                values, stray = read_numbers(column, self.missing)
             if not stray.any():
                 return self._numbers(column, values, chosen)
         if looks_like_dates(column):
             return Verdict(screening.DATE)
-        if not categorical:
-            _refuse_strays(column, values, stray)
+        if not categorical and _is_numeric(column, values, stray):
+            raise ValueError(_stray_message(column, stray))
         return self._categories(column, chosen)
 
     def _numbers(self, column: Column, values: np.ndarray, chosen: bool) -> Verdict:
@@ -111,17 +115,21 @@ def _kind_of_text(column: Column) -> str:
     return screening.IDENTIFIER if unique else f"text with {len(texts):,} different values"
 
 
-def _refuse_strays(column: Column, values: np.ndarray, stray: np.ndarray) -> None:
-    """Text among numbers must not make categories of them."""
-    texts: pa.Array = column.distinct[1]
+def _is_numeric(column: Column, values: np.ndarray, stray: np.ndarray) -> bool:
+    """Whether a column is one of numbers in spite of its text, which must not make categories of them."""
+    texts = column.distinct[1]
     quantities = pc.sum(pc.match_substring_regex(texts, _QUANTITY)).as_py()
-    if np.isfinite(values).sum() >= stray.sum() or quantities > max(10, len(texts) / 2):
-        name, first = shlex.quote(column.name), shlex.quote(column.values_in(stray)[0][:40])
-        raise ValueError(
-            f"{column.holding(stray)} It looks like a column of numbers. Correct those cells, or give "
-            f"--missing {first} to count them as missing, --categorical {name} if its values are codes, "
-            f"or --exclude {name}."
-        )
+    return np.isfinite(values).sum() >= stray.sum() or quantities > max(10, len(texts) / 2)
+
+
+def _stray_message(column: Column, stray: np.ndarray) -> str:
+    name, first = shlex.quote(column.name), column.values_in(stray)[0][:40]
+    bounds = "--read-bounds to use the bound as the value, " if re.match(BOUND, first) else ""
+    return (
+        f"{column.holding(stray)} It looks like a column of numbers. Correct those cells, or give {bounds}"
+        f"--missing {shlex.quote(first)} to count them as missing, --categorical {name} if its values are "
+        f"codes, or --exclude {name}."
+    )
 
 
 def _remark_on_placeholder(column: Column, values: np.ndarray, extreme: float) -> None:

@@ -1,6 +1,6 @@
 """A cohort from a file, and other files read in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from sic.cohort import screening
 from sic.cohort.cohort import Cohort, ColumnNote
 from sic.cohort.events import Events
 from sic.cohort.labels import match_labels, read_labels
-from sic.cohort.numbers import only_numbers, read_numbers
+from sic.cohort.numbers import only_numbers, read_numbers, without_bounds
 from sic.cohort.opening import open_sheet
 from sic.cohort.options import Options
 from sic.cohort.outcome import FollowUp, read_follow_up
@@ -55,7 +55,10 @@ class Template:
                         "so that counts as missing."
                     )
             else:
-                advice = "The cohort has numbers there. Correct those cells, or empty them."
+                column = without_bounds(column, self.options.missing) if self.options.read_bounds else column
+                advice = (
+                    "The cohort has numbers there. Correct those cells, or see --missing and --read-bounds."
+                )
                 values[name] = only_numbers(column, advice, self.options.missing)
                 missing = np.isnan(values[name])
             if missing.any():
@@ -125,7 +128,7 @@ def read_cohort(
     levels = {at: list(verdict.levels) for at, verdict in enumerate(used.values()) if verdict.levels}
     template = Template(Schema(list(used), levels, named=True), options, sheet.separator, sheet.decimal)
 
-    extras = {name: _subgroup(sheet.column(name), options) for name in subgroups}
+    extras = _subgroups(sheet, subgroups, verdicts, options)
     if group_by:
         extras[group_by] = _groups(sheet.column(group_by))
     repeated_id = None
@@ -148,9 +151,7 @@ def read_external(location: str | Path, like: Reading) -> Reading:
     X, _ = like.template.predictors(sheet)
     verdicts = dict.fromkeys(sheet.cells, Verdict("not a predictor in the cohort"))
     verdicts |= {sheet.column(name).name: Verdict("as in the cohort", X[name].to_numpy()) for name in X}
-    extras = {
-        name: _subgroup(sheet.column(name), options) for name in like.cohort.extras if sheet.matches(name)
-    }
+    extras = _subgroups(sheet, filter(sheet.matches, like.cohort.extras), verdicts, options)
     cohort = replace(_cohort(X, follow_up, len(whole), verdicts, extras, options), causes=like.cohort.causes)
     return Reading(cohort, like.template, follow_up.events, sheet.remarks)
 
@@ -167,7 +168,7 @@ def _verdicts(follow_up: FollowUp, options: Options, group_by: str | None) -> di
         reasons[name] = "it groups the folds"
     reasons |= dict.fromkeys(sheet.names(options.exclude), "excluded")
     reasons |= dict.fromkeys(sheet.matches(options.id) if options.id else [], screening.IDENTIFIER)
-    judge = Judge(screening.LeakScreen(follow_up.y), options.missing)
+    judge = Judge(screening.LeakScreen(follow_up.y), options.missing, options.read_bounds)
     wanted = chosen | categorical
     return {
         name: Verdict(reasons[name])
@@ -208,10 +209,18 @@ def _cohort(
     )
 
 
-def _subgroup(column: Column, options: Options) -> np.ndarray:
-    values, stray = read_numbers(column, options.missing)
-    coded = any(column.name in column.sheet.matches(name) for name in options.categorical)
-    return read_labels(column, options.missing).values if coded or stray.any() else values
+def _subgroups(
+    sheet: Sheet, names: Iterable[str], verdicts: dict[str, Verdict], options: Options
+) -> dict[str, np.ndarray]:
+    """A predictor's own values, so that the groups are spelled as everywhere else."""
+    groups = {}
+    for name in names:
+        column = sheet.column(name)
+        if (values := verdicts.get(column.name, Verdict("")).values) is None:
+            numbers, stray = read_numbers(column, options.missing)
+            values = read_labels(column, options.missing).values if stray.any() else numbers
+        groups[name] = values
+    return groups
 
 
 def _groups(column: Column) -> np.ndarray:

@@ -78,8 +78,9 @@ class LeakScreen:
                 return "a likely leak: it repeats the event"
         if not categorical and len(values) - missing.sum() >= 2 * _FEWEST_TO_JUDGE:
             x, t = values[~missing], self.centred_time[~missing]
+            x = x / max(np.abs(x).max(), 1e-300)  # so that no square overflows
             x, t = x - x.mean(), t - t.mean()
-            if (x @ t) ** 2 > 0.999 * (x @ x) * (t @ t):
+            if (x @ t) ** 2 > 0.999 * (x @ x) * (t @ t) > 1e-20:
                 return "a likely leak: it repeats the follow-up time"
         return None
 

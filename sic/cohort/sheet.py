@@ -120,6 +120,10 @@ class Column:
         encoded = self.text.fill_null("").combine_chunks().dictionary_encode()
         return encoded.indices.to_numpy(), encoded.dictionary
 
+    def rewritten(self, cells: pa.ChunkedArray) -> "Column":
+        """The same place in the file, with other cells."""
+        return Column(replace(self.sheet, cells={self.name: cells}), self.name)
+
     def values_in(self, where: np.ndarray) -> list[str]:
         """The different texts in some rows, in order of appearance."""
         return pc.unique(self.text.filter(where).fill_null("")).to_pylist()

@@ -30,6 +30,7 @@ PREDICT = f"predict cohort.csv new.csv {OUTCOME} --at 5"
         (f"{PREDICT} --id nhs", "no column 'nhs'"),
         (f"{PREDICT} --encoding klingon", "not an encoding"),
         (f"{PREDICT} -o risks.xlsx", "cannot end in .xlsx"),
+        (f"{PREDICT} --date-format dd/mm/yyyy", "such as %d/%m/%Y"),
         (f"{PREDICT} -o .", "is a folder"),
         (f"{PREDICT} -o new.csv/risks.csv", "cannot be written"),
         (f"fit cohort.csv {OUTCOME} --id nhs -o model.sic", "no column 'nhs'"),

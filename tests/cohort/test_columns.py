@@ -86,6 +86,13 @@ def test_each_remedy_for_text_among_numbers_works(read):
     assert list(read(text, exclude=["k"]).cohort.X) == ["age"]
 
 
+def test_bounds_are_read_on_request_in_both_files_but_bands_stay_categories(read, file):
+    reading = read(table(k=["<5", 7.5, "> 90", 8] * 15, band=["<50", ">=50", "<50"] * 20), read_bounds=True)
+    assert reading.cohort.X.k[:3].tolist() == [5, 7.5, 90] and "'<5', '> 90'" in reading.remarks[0]
+    X, _ = reading.template.predictors(reading.template.open(file("age,k,band\n50,<5,<50\n", "new.csv")))
+    assert X.iloc[0].tolist() == [50, 5, "<50"]
+
+
 def test_merged_and_lone_labels_are_announced_but_kept_out_of_the_notes(read):
     reading = read(table(k=["Male", "mael", *["male"] * 58]))
     assert "'Male' as 'male'" in reading.remarks[0] and "'mael' in row 3" in reading.remarks[1]

@@ -72,6 +72,13 @@ def test_an_impossible_outcome_is_refused(read, times, events, options, message)
         read(outcomes(times, events), **options)
 
 
+def test_time_spans_are_read_in_days(read, tmp_path):
+    table = pd.DataFrame({"x": [1, 2], "t": pd.to_timedelta([30, 400], "D"), "e": 1})
+    table.to_parquet(tmp_path / "c.parquet")
+    for source in (tmp_path / "c.parquet", table.to_csv(index=False)):
+        assert read(source).cohort.y["time"].tolist() == [30, 400]
+
+
 def test_unit_is_not_mistaken_for_a_conversion(read):
     with pytest.raises(ValueError, match="does not convert"):
         read("x,os_days,e\n1,400,1\n2,900,1\n", time="os_days", unit="years")
