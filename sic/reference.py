@@ -17,6 +17,8 @@ from sic.preprocessing import Schema, as_frame
 
 MOST_LEVELS = 20
 COX_TIMES = 64
+# lifelines has no line search: from its usual first step, a rare level with an early event diverges.
+QUICK, CAREFUL = {"max_steps": 10}, {"step_size": 0.03}
 
 
 def training_outcome(
@@ -98,6 +100,7 @@ def cox_coefficients(
     which Efron's rule treats as ties.
     """
     from lifelines import CoxPHFitter  # slow to import, and SIC itself does not need it
+    from lifelines.exceptions import ConvergenceError, ConvergenceWarning
 
     grid = event_grid(outcome, COX_TIMES)
     stop = grid_steps(outcome, grid)
@@ -111,11 +114,16 @@ def cox_coefficients(
         table = pd.DataFrame(x[seen][:, varying]).add_prefix("x")
         table = table.assign(time=stop[seen], event=outcome.event[seen], entry=start[seen])
         model = CoxPHFitter(penalizer=np.broadcast_to(penalizer, len(varying))[varying], l1_ratio=l1_ratio)
+        layout = {"entry_col": "entry"} if start.any() else {"batch_mode": True}
+        table = table if start.any() else table.drop(columns="entry")
         with warnings.catch_warnings(action="ignore"):  # its advice is about unpenalised models
-            if start.any():
-                model.fit(table, "time", "event", entry_col="entry")
-            else:
-                model.fit(table.drop(columns="entry"), "time", "event", batch_mode=True)
+            warnings.filterwarnings("error", "Newton-Raphson failed")  # it would return wrong coefficients
+            try:
+                model.fit(table, "time", "event", fit_options=CAREFUL if l1_ratio else QUICK, **layout)
+            except (ConvergenceError, ConvergenceWarning):
+                if l1_ratio:
+                    raise
+                model.fit(table, "time", "event", fit_options=CAREFUL, **layout)
         coefficients[varying] = model.params_
     return coefficients
 

@@ -75,3 +75,12 @@ def test_cause_specific_cox_recovers_incidence():
     model = CauseSpecific(RidgeCox()).fit(x, make_outcome(latent.min(1), latent.argmin(1)))
     total = rates.sum(axis=1, keepdims=True)
     assert np.abs(model.predict_incidence(x).at(1)[..., 0] + rates / total * np.expm1(-total)).mean() < 0.015
+
+
+@pytest.mark.parametrize("place", [0, 3, 6])
+def test_a_rare_level_that_fails_early_does_not_derail_ridge_cox(place):
+    x, y = cohort(2000)
+    early = np.flatnonzero(y["event"])[np.argsort(y["time"][y["event"]])[place]]
+    model = RidgeCox().fit(np.c_[x, np.arange(2000) == early], y)
+    assert_allclose(model.coef_[:3], RidgeCox().fit(x, y).coef_, atol=0.01)
+    assert model.coef_[3] > 0
