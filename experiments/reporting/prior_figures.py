@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from omegaconf import OmegaConf
+from sksurv.linear_model import CoxnetSurvivalAnalysis
 
 import conf
 from experiments.reporting.drawing import BLUE, ORANGE, WIDTH
 from sic.data import check_outcome, make_outcome
-from sic.metrics import concordance
+from sic.metrics import harrell_concordance
 from sic.nonparametric import kaplan_meier
 from sic.prior.base import Covariates, Process, Rng, standardised
-from sic.reference import RidgeCox
 
 ROWS = 256
 GRID = np.linspace(0, 1, 65)
@@ -27,11 +27,13 @@ TIME_LABEL = "Time, as a share of follow-up"
 def diversity(n_tables: int = 512) -> Figure:
     """How hard the tables of each prior are for Cox, and what their curves look like."""
     rng, figure = np.random.default_rng(0), Figure(figsize=(WIDTH, 3.8))
+    cox = CoxnetSurvivalAnalysis(alphas=[0.01], l1_ratio=0.01)  # compiled, for a thousand small fits
     for name, (left, middle, right) in zip(("continuous", "discrete"), figure.subplots(2, 3, sharex="col")):
         process, scores, observed, latent = _process(name), [], [], []
         for _ in range(n_tables):
             x, y, event_times = _table(rng, process)
-            scores.append(concordance(RidgeCox().fit(x, y).predict_curves(x), y))
+            # Cox's curves never cross, so its time-dependent concordance is Harrell's.
+            scores.append(harrell_concordance(cox.fit(x, y).predict(x), y))
             observed.append(_kaplan_meier(y))
             latent.append((event_times[:, None] > GRID * y["time"].max()).mean(0))
         left.hist(scores, np.linspace(0.4, 1, 31), color=BLUE, edgecolor="white", linewidth=0.3)
