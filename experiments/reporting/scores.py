@@ -44,8 +44,10 @@ class Suite:
 
     @property
     def reference(self) -> str:
-        """The method that the others are tested against: SIC, or an ablation's main arm."""
-        return next((method for method in MAIN_ARMS if method in self.pretrained), self.methods[0])
+        """The method that the others are tested against: SIC, an ablation's main arm, or the first scored."""
+        scored = {record["method"] for record in self.records if record["status"] == "scored"}
+        candidates = [method for method in MAIN_ARMS if method in self.pretrained] + self.methods
+        return next((method for method in candidates if method in scored), candidates[0])
 
     def folds(self, dataset: str, method: str, field: str) -> np.ndarray:
         """A field's value on each fold, NaN where there is none."""

@@ -84,6 +84,7 @@ def test_gaps_have_reasons_and_stay_out_of_the_summary():
     assert (table.frame.at["xgb", "Ctd"], table.frame.at["sic", "Mean rank"]) == ("n/a", "1.00")
     assert "xgb on LUNG: only 3 of 5 folds have been run." in table.notes
     assert "xgb on VETERAN: not run. No weights." in table.notes
+    assert Suite("cpu", extra[-5:] + folds("lung", "km", [0.5] * 5)).reference == "km"
 
 
 def test_different_cohorts_of_one_name_are_not_compared():
