@@ -188,7 +188,7 @@ def make_design(
     width = X.shape[1] + X.select_dtypes(exclude="number").nunique().clip(upper=MOST_LEVELS).sum()
     work = max(len(sample), 1000) * max(width, 20) * max(sample.outcome.cause.max(), 1)
     work *= 1 if sample.entry is None else 2
-    repeats = (5, 3, 2, 1)[np.searchsorted([60_000, 150_000, 500_000], work)]
+    repeats = (5, 3, 2, 1)[np.searchsorted([60_000, 150_000, 600_000], work)]
     splitter = StratifiedKFold if groups is None else GroupKFold
     splits: list[Split] = []
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a cause rarer than the folds
