@@ -28,7 +28,7 @@ class Schema:
         """Numbers and booleans are numeric; text and pandas categories are unordered categories."""
         frame = as_frame(X)
         names, levels = _names(frame), {}
-        for position in np.flatnonzero(~_numeric(frame)):
+        for position in np.flatnonzero(~_numeric(frame)).tolist():
             column = frame.iloc[:, position]
             content = pd.api.types.infer_dtype(column)
             if content.startswith(("date", "time", "period", "complex")):
@@ -37,7 +37,7 @@ class Schema:
                     "Convert it to numbers, such as an age in years, or leave it out."
                 )
             if content not in NUMERIC_OBJECTS:
-                levels[int(position)] = sorted(set(_labels(column)[1]))
+                levels[position] = sorted(set(_labels(column)[1]))
                 _warn_of_numbers_as_text(names[position], column, levels[position])
         return cls(names, levels, named=isinstance(X, pd.DataFrame))
 
@@ -49,15 +49,18 @@ class Schema:
         return mask
 
     def encode(self, X: Any) -> np.ndarray:
-        """(n_rows, n_columns) floats: level numbers for categories, NaN for missing and unseen values."""
+        """(n_rows, n_columns) floats: level numbers for categories, NaN for missing and unseen values.
+
+        The result may share memory with `X`.
+        """
         frame = self._aligned(X)
         plain = _numeric(frame) & ~self.categorical
         if plain.all():
-            x = frame.to_numpy(float, na_value=np.nan, copy=True)
+            x = frame.to_numpy(float, na_value=np.nan)
         else:
             x = np.empty(frame.shape, order="F")
-            x[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
-        for position in np.flatnonzero(~plain):
+            x[:, plain] = frame.take(np.flatnonzero(plain), axis=1).to_numpy(float, na_value=np.nan)
+        for position in np.flatnonzero(~plain).tolist():
             read = self._level_numbers if position in self.levels else self._numbers
             x[:, position] = read(position, frame.iloc[:, position])
         if np.isinf(x).any():

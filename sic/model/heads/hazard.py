@@ -66,7 +66,7 @@ class HazardHead(Head):
 
     def summarise(self, context: Context, h_context: Tensor) -> Baseline:
         clock, risk_sets = context.clock, context.risk_sets
-        jumps = risk_sets.baseline(risk_sets.rates(h_context)).jumps * torch.as_tensor(clock.steadiness)
+        jumps = risk_sets.baseline(risk_sets.rates(h_context.T))[0] * torch.as_tensor(clock.steadiness)
         pairs = np.bincount(clock.period, clock.deaths * clock.at_risk)
         return Baseline(
             clock.times,

@@ -11,7 +11,8 @@ from sic.model.columns import Columns
 from sic.model.scales import OUTER, Scales, interpolate
 from sic.model.tensors import array, best, indices
 
-MOST_EXPANDED = 48  # features that get curves and time trends
+MOST_EXPANDED = 48  # features that get curves, and that enter products
+MOST_TRENDING = 24
 MOST_COMPONENTS = 24
 
 
@@ -27,11 +28,11 @@ class Additive:
 
     @classmethod
     def fit(
-        cls, columns: Columns, features: Tensor, residual: Tensor, n_events: int, unshrunk: np.ndarray
+        cls, columns: Columns, features: Tensor, residuals: Tensor, n_events: int, unshrunk: np.ndarray
     ) -> tuple["Additive", Terms]:
-        """Choose the terms. `residual` is that of a model without covariates; `unshrunk` masks features."""
+        """Choose the terms. `residuals` are those of a model without covariates; `unshrunk` masks features."""
         distinct = np.append(array(columns.scales.distinct), np.full(len(columns.indicators.column), 2))
-        kept, trending, curved = _screened(features, residual, n_events, distinct, unshrunk)
+        kept, trending, curved = _screened(features, residuals, n_events, distinct, unshrunk)
         axes, variances = _components(features, int((distinct > 1).sum()))
         n_harmonics = int(np.clip(1.3 * np.log(n_events) - 2.5, 3, 14))
         tables, spread = _curve_tables(columns.scales, torch.as_tensor(curved), n_harmonics)
@@ -70,24 +71,26 @@ class Additive:
 
 
 def _screened(
-    features: Tensor, residual: Tensor, n_events: int, distinct: np.ndarray, unshrunk: np.ndarray
+    features: Tensor, residuals: Tensor, n_events: int, distinct: np.ndarray, unshrunk: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The features that get a main term, a time trend and a curve. In a wide table, the most promising."""
     varying, n_expanded = np.flatnonzero(distinct > 1), int(np.clip(n_events // 2, 24, MOST_EXPANDED))
-    if len(varying) <= n_expanded:
+    if len(varying) <= MOST_TRENDING:
         return varying, varying, np.flatnonzero(distinct > 2)
     squares = features.square()
     variance = squares.mean(0)
-    promise = (residual @ features) ** 2 / (variance + 1e-6)
-    promise += (residual @ squares.sub_(variance)) ** 2 / (2 * squares.square_().mean(0).clamp(min=1))
+    linear = (residuals @ features) ** 2 / (variance + 1e-6)  # by shape
+    bent = (residuals[0] @ squares.sub_(variance)) ** 2 / squares.square_().mean(0).clamp(min=1)
+    promise = linear[0] + bent / 2
     promise[torch.as_tensor(unshrunk)] = torch.inf
 
-    def most_promising(among: np.ndarray, most: int) -> np.ndarray:
-        return among[indices(best(promise[torch.as_tensor(among)], most))]
+    def most_promising(among: np.ndarray, most: int, merit: Tensor = promise) -> np.ndarray:
+        return among[indices(best(merit[torch.as_tensor(among)], most))]
 
     n_kept = int(np.clip(2 * n_events, 96, np.clip(n_events // 10, 240, 800))) + unshrunk.sum()
     kept = most_promising(varying, n_kept)
-    return kept, most_promising(kept, n_expanded), most_promising(kept[distinct[kept] > 2], n_expanded)
+    trending = most_promising(kept, MOST_TRENDING, linear.sum(0))
+    return kept, trending, most_promising(kept[distinct[kept] > 2], n_expanded)
 
 
 def _components(features: Tensor, n_varying: int) -> tuple[Tensor, np.ndarray]:

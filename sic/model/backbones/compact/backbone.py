@@ -21,6 +21,7 @@ from sic.model.tensors import indices, tensor
 
 N_SCORES, SUMMARY_WIDTH = 3, 8
 UNSHRUNK_SD = 3.0
+MOST_STEPS = (1, 40)  # of Newton's method after each round of a pair
 EVENTS_FOR_SCREENING = (0, 16_000, 50_000)  # large cohorts can afford products of products
 
 
@@ -39,23 +40,25 @@ class CompactBackbone(Backbone):
 
     def encode(self, contexts: Sequence[Context], columns: Sequence[Columns]) -> Encoding:
         # Tables differ in their number of terms, so each gets its own pass.
-        drafts, finals = zip(*(self._fit(*each) for each in zip(contexts, columns)))
-        draft = Encoding(*zip(*drafts)) if torch.is_grad_enabled() else None
-        regressions, scores = zip(*finals)
-        return Encoding(list(regressions), scores, draft)
+        encoding = None
+        for stage in zip(*(self._fit(*each) for each in zip(contexts, columns))):
+            regressions, scores = zip(*stage)
+            encoding = Encoding(list(regressions), scores, draft=encoding)
+        assert encoding is not None
+        return encoding
 
-    def _fit(self, context: Context, columns: Columns) -> tuple[tuple[Regression, Tensor], ...]:
-        """The regression and the context's scores, before the products and at the end."""
+    def _fit(self, context: Context, columns: Columns) -> list[tuple[Regression, Tensor]]:
+        """The regression and the context's scores. In training, those before the products come first."""
         n_screenings = sum(context.clock.n_events >= least for least in EVENTS_FOR_SCREENING)
         context.on_progress(0.1)
         fit = _Pass(self, context, columns)
         fit.revise(self.additive_rounds)
-        draft = fit.result()
+        drafts = [fit.result()] if torch.is_grad_enabled() else []
         for done in range(n_screenings):
             context.on_progress((done + 1.5) / (n_screenings + 1.5))
             fit.add_products()
             fit.revise(self.product_rounds)
-        return draft, fit.result()
+        return [*drafts, fit.result()]
 
     def decode(self, state: list[Regression], columns: Sequence[Columns], queries: Sequence[np.ndarray]) -> Tensor:
         return torch.stack([regression.decode(*each) for regression, *each in zip(state, columns, queries)])
@@ -68,12 +71,11 @@ class _Pass:
         self.network, self.risk_sets, self.layers = network, context.risk_sets, list[Products]()
         features, position = columns.read(context.x, within_range=True)
         n_rows, n_events = len(features), context.clock.n_events
-        null = Point.at(torch.zeros(n_rows, N_SCORES), self.risk_sets)
-        residual = null.residuals[:, 0].contiguous()
+        null = Point.at(torch.zeros(N_SCORES, n_rows), self.risk_sets)
         unshrunk = np.isin(columns.source, context.unshrunk)
-        self.additive, self.terms = Additive.fit(columns, features, residual, n_events, unshrunk)
+        self.additive, self.terms = Additive.fit(columns, features, null.residuals, n_events, unshrunk)
         self.design = Design(
-            n_rows, lambda rows: self.additive(features[rows], position[rows]), draw_sample(context, features, residual)
+            n_rows, lambda rows: self.additive(features[rows], position[rows]), draw_sample(context, features, null.residuals[0])
         )
 
         self.n_groups = int(self.terms.parents.max(initial=-1)) + 1
@@ -96,9 +98,9 @@ class _Pass:
         return log_sd.index_fill(0, self.unshrunk, np.log(UNSHRUNK_SD))
 
     def revise(self, rounds: nn.ModuleList) -> None:
-        for round_ in rounds:
+        for round_, most_steps in zip(rounds, MOST_STEPS):
             self.h, log_sd = round_(self.h, self.posterior.evidence(), self.neighbours)
-            self.posterior.settle(self._widened(log_sd))
+            self.posterior.settle(self._widened(log_sd), most_steps)
 
     def add_products(self) -> None:
         before, n_old = self.posterior, len(self.terms)
@@ -108,7 +110,7 @@ class _Pass:
         self.terms, positions = self.terms.renewed(kept, new)
         order, self.neighbours = torch.as_tensor(positions), Neighbours(self.terms, self.n_groups)
         self.h = torch.cat([self.h, self._first_states(new)])[order]
-        beta, log_sd = (pad(old, (0, len(new)))[order] for old in (before.beta, before.log_sd))
+        beta, log_sd = (pad(old, (0, len(new)))[order] for old in (before.mean.detach(), before.log_sd))
         log_sd = torch.where(order < n_old, log_sd, self.neighbours.start_log_sd)
         self.posterior = Posterior(Likelihood(self.design, self.terms, self.risk_sets), beta, log_sd)
 
@@ -124,4 +126,4 @@ class _Pass:
             posterior.term_means,
             self.network.summary(self.neighbours.overall(self.h)),
         )
-        return regression, likelihood.scores(posterior.mean) if posterior.mean.requires_grad else posterior.point.scores
+        return regression, likelihood.scores(posterior.mean).T

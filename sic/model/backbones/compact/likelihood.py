@@ -13,7 +13,7 @@ from sic.model.task import Context
 from sic.model.tensors import array, tensor
 
 BLOCK_ROWS = 4096
-FEWEST_SAMPLED = 3000
+FEWEST_SAMPLED = 2200
 HALF_PRECISION_CELLS = 150_000_000
 
 
@@ -71,15 +71,15 @@ def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[T
 class Point:
     """The fit at some coefficients."""
 
-    scores: Tensor  # (n_rows, 3): the log relative hazard that goes with each shape
+    scores: Tensor  # (3, n_rows): the log relative hazard that goes with each shape
     expected: Tensor  # (n_periods, n_rows): expected events
-    residuals: Tensor  # (n_rows, 3): observed less expected events, weighted by each shape
+    residuals: Tensor  # (3, n_rows): observed less expected events, weighted by each shape
 
     @classmethod
     def at(cls, scores: Tensor, risk_sets: RiskSets) -> "Point":
         rates = risk_sets.rates(scores)
-        expected = risk_sets.exposure(risk_sets.baseline(rates)).mul_(rates)
-        return cls(scores, expected, torch.addmm(risk_sets.observed, expected.T, risk_sets.shapes, alpha=-1))
+        expected = risk_sets.exposure(*risk_sets.baseline(rates)).mul_(rates)
+        return cls(scores, expected, torch.addmm(risk_sets.observed, risk_sets.shapes.T, expected, alpha=-1))
 
 
 class Likelihood:
@@ -90,15 +90,15 @@ class Likelihood:
         self.sampled = design.sampled()
 
     def weights(self, beta: Tensor) -> Tensor:
-        """Coefficients as the (n_values, 3) matrix that turns values into scores."""
-        return torch.zeros(self.n_values, 3).index_put((self.value, self.shape), beta.float())
+        """Coefficients as the (3, n_values) matrix that turns values into scores."""
+        return torch.zeros(3, self.n_values).index_put((self.shape, self.value), beta.float())
 
     def scores(self, beta: Tensor) -> Tensor:
         weights = self.weights(beta)
-        return torch.cat([values @ weights for _, values in self.design])
+        return torch.cat([weights @ values.T for _, values in self.design], 1)
 
     def gradient(self, point: Point) -> Tensor:
-        by_block = [point.residuals[rows].T @ values for rows, values in self.design]
+        by_block = [point.residuals[:, rows] @ values for rows, values in self.design]
         return torch.stack(by_block).sum(0, dtype=torch.float64)[self.shape, self.value]
 
     def information(self, point: Point) -> tuple[Tensor, Tensor]:

@@ -6,20 +6,26 @@ import torch
 from torch import Tensor
 
 from sic.model.backbones.compact.likelihood import Likelihood, Point
+from sic.model.risk_sets import LARGEST_LOG_RATE
 
 # Moves are measured by the variance of the change in the log hazard.
-SMALL_MOVE = 0.03  # after such a step the next would be negligible
+SMALL_MOVE = 0.03  # within this, the likelihood's quadratic approximation is trusted
+SMALL_MOVE_IN_ALL = 150.0  # the same, summed over events: large cohorts resolve smaller errors
 STALE_MOVE = 0.6  # this far from where it was computed, the information is computed again
-MOST_STEPS = 30
+SMALL_CHANGE = 0.4  # of one coefficient: a rare value adds little variance, however far it moves
+LONGEST_STRIDE = 8.0  # of any row's log hazard in one step: Newton overshoots on an exponential
 
 
 class Posterior:
-    """`mean` and `covariance` carry gradients to the prior's `log_sd`, through the last Newton step only."""
+    """The likelihood is expanded around `beta`, and `mean` is the mode of that expansion times the prior.
+
+    `mean` and `covariance` carry gradients to the prior's `log_sd`.
+    """
 
     def __init__(self, likelihood: Likelihood, beta: Tensor, log_sd: Tensor, point: Point | None = None):
-        self.likelihood, self.beta, self.mean, self.log_sd = likelihood, beta, beta, log_sd
+        self.likelihood, self.beta, self.log_sd = likelihood, beta, log_sd
         self.point = point or Point.at(likelihood.scores(beta), likelihood.risk_sets)
-        self.n_events = float(likelihood.risk_sets.deaths.sum())
+        self.n_events = likelihood.risk_sets.n_events
         self._measure()
 
     def _measure(self) -> None:
@@ -31,52 +37,69 @@ class Posterior:
         self.precision = (-2 * self.log_sd).exp()
         factor = torch.linalg.cholesky(self.information + self.precision.diag())
         self.covariance = torch.cholesky_inverse(factor)
+        self._solve()
 
     @cached_property
     def gradient(self) -> Tensor:
         return self.likelihood.gradient(self.point)
 
-    def _step(self) -> Tensor:
-        return self.covariance @ (self.gradient - self.precision * self.beta)
+    def _solve(self) -> None:
+        self.mean = self.beta + self.covariance @ (self.gradient - self.precision * self.beta)
 
     def _size(self, move: Tensor) -> float:
         return float(move @ self.information @ move) / self.n_events
 
-    def settle(self, log_sd: Tensor) -> None:
-        """Move to the mode under a new prior."""
+    def settle(self, log_sd: Tensor, most_steps: int) -> None:
+        """Take a new prior, and move the expansion until the mode lies where it can be trusted."""
         self.log_sd = log_sd
         self._invert()
-        for _ in range(MOST_STEPS):
-            step = self._step()
-            length, self.point = self._line_search(step.detach())
-            self.mean = self.beta + length * step
-            self.beta = self.mean.detach()
-            del self.gradient
-            if self._size(step.detach()) < SMALL_MOVE:
+        small = min(SMALL_MOVE, SMALL_MOVE_IN_ALL / self.n_events)
+        for _ in range(most_steps):
+            step = self.mean.detach() - self.beta
+            if self._size(step) < small and not (step.abs() > SMALL_CHANGE).any():
+                return
+            if not (length := self._advance(step)):
                 break
-            if length < 1 or self._size(self.beta - self.measured_at) > STALE_MOVE:
+            if length < 0.5 or self._size(self.beta - self.measured_at) > STALE_MOVE:
                 self._measure()
+            else:
+                self._solve()
+        if most_steps > 1:  # a column all but fixes the order of events: stay at the last safe point
+            self.mean = self.beta + self.mean - self.mean.detach()
 
-    def _line_search(self, step: Tensor) -> tuple[float, Point]:
-        """Halve the step while it lands far past the peak. Slopes alone tell, as the objective is concave."""
+    def _advance(self, step: Tensor) -> float:
+        """Go along `step`, halving it while it lands far past the peak; return the share taken.
+
+        The objective is concave, so its slope tells.
+        """
+        risk_sets, start = self.likelihood.risk_sets, self.point
         change, pull = self.likelihood.scores(step), self.precision.detach() * step
 
         def slope(point: Point, length: float) -> float:
             return float((point.residuals * change).sum() - pull @ (self.beta + length * step))
 
-        tolerated = -0.5 * slope(self.point, 0) - 1e-4 * self.n_events
-        for halvings in range(12):
-            length = 0.5**halvings
-            point = Point.at(self.point.scores + length * change, self.likelihood.risk_sets)
-            if slope(point, length) >= tolerated:
-                break
-        return length, point
+        def reach(scores: Tensor) -> float:
+            return float((risk_sets.shapes @ scores).abs_().max())
+
+        tolerated = -0.5 * slope(start, 0) - 1e-4 * self.n_events
+        length = min(1, LONGEST_STRIDE / max(reach(change), 1e-9))
+        for _ in range(6):
+            scores = start.scores.add(change, alpha=length)
+            if reach(scores) < LARGEST_LOG_RATE or reach(scores) < reach(start.scores):
+                point = Point.at(scores, risk_sets)
+                if slope(point, length) >= tolerated:
+                    self.beta, self.point = self.beta + length * step, point
+                    del self.gradient
+                    return length
+            length /= 2
+        return 0.0
 
     def evidence(self) -> Tensor:
         """(n_terms, 7): what the data say of each term without its own prior, as in expectation propagation."""
-        mean, variance = self.beta + self._step(), self.covariance.diagonal()
-        cavity = (1 / variance - self.precision).clamp(min=1e-2)
-        z_squared = ((mean / variance) ** 2 / cavity).clamp(max=1e4)
-        sizes = torch.stack([cavity, mean**2 + 1e-4, self.information.diagonal().clamp(min=1e-2)]).log() / 2
-        evidence = [z_squared.log1p(), z_squared.clamp(max=16) / 6, self.log_sd + 3, cavity * variance]
-        return torch.stack([*evidence, sizes[0] - 2, sizes[1] + 3, sizes[2] - 2], 1).float()
+        variance, squared = self.covariance.diagonal(), self.mean.square()
+        cavity = (variance.reciprocal() - self.precision).clamp(min=1e-2)
+        kept = cavity * variance  # the share of the estimate that survives shrinking
+        z_squared = (squared / (kept * variance)).clamp(max=1e4)
+        sizes = torch.stack([cavity, squared + 1e-4, self.information.diagonal() + 1e-2]).log() / 2
+        evidence = torch.stack([z_squared.log1p(), z_squared.clamp(max=16) / 6, self.log_sd + 3, kept], 1)
+        return torch.cat([evidence, sizes.T + torch.tensor([-2, 3, -2])], 1).float()

@@ -1,6 +1,7 @@
 """Further terms, chosen by the fit so far: products that its residuals point to, and bends of its risk score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -44,12 +45,15 @@ class Products:
         products = factors.index_select(1, self.left).mul_(factors.index_select(1, self.right))
         return products.sub_(self.mean).div_(self.sd)
 
+    def _products(self, values: Tensor) -> Tensor:
+        return self._unclipped(self.factors(values)).clamp_(-PRODUCT_LIMIT, PRODUCT_LIMIT)
+
+    @cached_property
+    def _origin(self) -> Tensor:
+        return self._products(self.mean.new_zeros(1, len(self.factors.weights)))
+
     def __call__(self, values: Tensor) -> Tensor:
-        new, origin = (
-            self._unclipped(self.factors(rows)).clamp_(-PRODUCT_LIMIT, PRODUCT_LIMIT)
-            for rows in (values, values.new_zeros(1, values.shape[1]))
-        )
-        return torch.cat([values.index_select(1, self.kept), new.sub_(origin)], 1)
+        return torch.cat([values.index_select(1, self.kept), self._products(values).sub_(self._origin)], 1)
 
     def pull_back(self, values: Tensor, slopes: Tensor) -> Tensor:
         """Slopes on the inputs that give the same `sum(values * slopes)` as `slopes` on the outputs.
@@ -85,7 +89,7 @@ class Candidates:
 
 def _candidates(terms: Terms, posterior: Posterior, n_groups: int) -> Candidates:
     n_values = terms.n_values
-    beta, kind, parents = array(posterior.beta[:n_values]), terms.kind[:n_values], terms.parents[:n_values]
+    beta, kind, parents = array(posterior.mean[:n_values]), terms.kind[:n_values], terms.parents[:n_values]
     shared = array(posterior.information[:n_values, :n_values]) * np.outer(beta, beta) / posterior.n_events
     pairs, effect = np.unique(np.sort(parents) @ [n_groups + 1, 1], return_inverse=True)
     shared *= effect[:, None] == effect
@@ -129,20 +133,21 @@ def _pair_evidence(factors: Factors, posterior: Posterior) -> np.ndarray:
     expected, (score, variance) = point.expected.sum(0), torch.zeros(2, n_factors, n_factors)
     for rows, values in posterior.likelihood.design:
         block = factors(values)
-        score.addmm_(block.T, block * point.residuals[rows, :1])
+        score.addmm_(block.T, block * point.residuals[0, rows, None])
         variance.addmm_(block.square_().T, block * expected[rows, None])
     return array(score**2 / (variance + 1))
 
 
 def _worth_keeping(terms: Terms, posterior: Posterior) -> np.ndarray:
     """A mask of the main terms and the most relevant others. The rest would cost time and change little."""
-    relevance = (posterior.beta**2 + posterior.covariance.detach().diagonal()) * posterior.information.diagonal()
+    relevance = (posterior.mean**2 + posterior.covariance.diagonal()) * posterior.information.diagonal()
     kept, others = terms.is_main, np.flatnonzero(~terms.is_main)
     kept[others[indices(best(relevance[torch.as_tensor(others)], 48 + int(posterior.n_events**0.5)))]] = True
     kept[terms.value[kept]] = True  # a trend needs its value
     return kept
 
 
+@torch.no_grad()
 def screen(terms: Terms, posterior: Posterior, n_groups: int) -> tuple[Products, np.ndarray, Terms]:
     """The next layer of values, a mask of the terms that stay, and the new terms."""
     offer, sampled = _candidates(terms, posterior, n_groups), posterior.likelihood.sampled

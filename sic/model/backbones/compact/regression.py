@@ -15,7 +15,7 @@ from sic.model.columns import Columns
 class Regression:
     additive: Additive
     layers: list[Products]
-    weights: Tensor  # (n_values, 3): coefficients by value and shape
+    weights: Tensor  # (3, n_values): coefficients by shape and value
     value: Tensor  # (n_terms,): each term's value
     shape: Tensor  # (n_terms,): and its shape in time
     covariance: Tensor  # (n_terms, n_terms)
@@ -31,11 +31,11 @@ class Regression:
 
     def decode(self, columns: Columns, x: np.ndarray) -> Tensor:
         """Per row: the three scores, the log of the first one's posterior spread, and the summary."""
-        values, n_values = self._values(*columns.read(x))[-1], len(self.weights)
+        values, n_values = self._values(*columns.read(x))[-1], self.weights.shape[1]
         centred = values - self.term_means[:, :n_values].mean(0)
         variance = (centred @ self.covariance[:n_values, :n_values] * centred).sum(1, keepdim=True)
         spread = variance.clamp(min=1e-4).log() / 2 + 1
-        return torch.cat([values @ self.weights, spread, self.summary.expand(len(x), -1)], 1)
+        return torch.cat([(self.weights @ values.T).T, spread, self.summary.expand(len(x), -1)], 1)
 
     def log_rate_covariance(self, columns: Columns, x: np.ndarray, shapes: Tensor) -> Tensor:
         """(n_rows, n_periods, n_periods): the posterior covariance of each row's log hazards.
@@ -50,7 +50,7 @@ class Regression:
         """(n_rows, n_columns): parts that sum to each row's three scores, weighted by `shape_weights`."""
         features, position = columns.read(x)
         values = self._values(features, position)
-        slopes = (self.weights @ shape_weights).expand(len(x), -1)
+        slopes = (shape_weights @ self.weights).expand(len(x), -1)
         for layer, inputs in zip(self.layers[::-1], values[-2::-1]):
             slopes = layer.pull_back(inputs, slopes)
         parts = self.additive.by_feature(features, values[0], slopes)

@@ -1,0 +1,1 @@
+"""Fit-and-predict times of SIC and its peers."""
