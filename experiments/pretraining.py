@@ -58,7 +58,9 @@ def checkpoint_path(cfg: DictConfig) -> Path:
 def _first_stage(cfg: DictConfig, folder: Path) -> Path:
     if cfg.init is not None:
         return checkpoint.resolve(cfg.init)
-    finished = [path for path in sorted(folder.glob("stage1-*.pt")) if checkpoint.read(path)["optimizer"] is None]
+    finished = [
+        path for path in sorted(folder.glob("stage1-*.pt")) if checkpoint.read(path)["optimizer"] is None
+    ]
     if len(finished) != 1:
         raise SystemExit(
             f"Stage 2 starts from one finished stage 1, and {folder} holds {len(finished)}. "

@@ -59,7 +59,9 @@ def registry(rng: Rng, n_rows: int, n_columns: int) -> Simulation:
     x[1] += 0.5 * x[0]
     X = pd.DataFrame(x.T, columns=[f"x{number}" for number in range(len(x))])
     X["x2"] = np.exp(x[2])
-    log_risk = 0.4 * x[0] - 0.3 * x[1] + 0.25 * x[2] + 0.2 * x[3] ** 2 + 0.6 * (x[4] > 0.8) + 0.35 * x[0] * x[5]
+    log_risk = (
+        0.4 * x[0] - 0.3 * x[1] + 0.25 * x[2] + 0.2 * x[3] ** 2 + 0.6 * (x[4] > 0.8) + 0.35 * x[0] * x[5]
+    )
     log_risk += 0.8 * (x[6] > 0) * (x[7] < -0.3) + 0.5 * (x[1] > 0.5) * (x[5] > 0) * x[8]
     for name, n_levels in (("sex", 2), ("stage", 4), ("centre", 15)):
         level = rng.integers(n_levels, size=n_rows)
@@ -71,7 +73,9 @@ def registry(rng: Rng, n_rows: int, n_columns: int) -> Simulation:
 def assay(rng: Rng, n_rows: int, n_columns: int) -> Simulation:
     """Like gene expression: 25 pathways of falling size, of which a few matter, and five single genes."""
     pathways = rng.standard_normal((n_rows, 25))
-    loadings = rng.normal(size=(25, n_columns)) * (rng.random((25, n_columns)) < 1 / np.arange(2, 27)[:, None])
+    loadings = rng.normal(size=(25, n_columns)) * (
+        rng.random((25, n_columns)) < 1 / np.arange(2, 27)[:, None]
+    )
     x = 0.7 * pathways @ loadings + rng.standard_normal((n_rows, n_columns))
     log_risk = pathways[:, rng.choice(25, 4, replace=False)] @ [0.6, -0.5, 0.4, 0.3] + 0.2 * x[:, :5].sum(1)
     return _weibull(rng, pd.DataFrame(x).add_prefix("gene"), log_risk)
@@ -82,7 +86,10 @@ def competing(rng: Rng, n_rows: int, effects: Literal["linear", "nonlinear"]) ->
     X = _patients(rng, n_rows)
     first, second = 0.5 * X.age + 0.4 * X.marker - 0.5 * X.treated, 0.6 * X.age - 0.3 * X.dose
     if effects == "nonlinear":
-        first, second = first + 0.6 * X.dose * X.marker - 0.4 * X.dose**2, second + 1.2 * (X.marker.abs() > 1) - 0.5
+        first, second = (
+            first + 0.6 * X.dose * X.marker - 0.4 * X.dose**2,
+            second + 1.2 * (X.marker.abs() > 1) - 0.5,
+        )
     rates = np.exp(np.stack([first, second], 1)) * [0.5, 0.25]
     latent = rng.exponential(size=rates.shape) / rates
     total = rates.sum(1)[:, None, None]

@@ -67,7 +67,9 @@ class InContextEstimator(BaseEstimator):
         if len(frame) != len(outcome):
             raise ValueError(f"X has {len(frame)} rows, but y has {len(outcome)}.")
         if not outcome.event.any():
-            raise ValueError(f"None of the {len(outcome)} rows has an event, so there is nothing to learn from.")
+            raise ValueError(
+                f"None of the {len(outcome)} rows has an event, so there is nothing to learn from."
+            )
         path = checkpoint.resolve(self.checkpoint).absolute()
         network, schema = _network(path, path.stat().st_mtime_ns, self.device), Schema.infer(X)
         x, unshrunk = schema.encode(X), self._unshrunk_positions(schema)
@@ -85,12 +87,16 @@ class InContextEstimator(BaseEstimator):
         if not self.progress or n_cells < CELLS_FOR_A_PROGRESS_BAR:
             yield lambda done: None
             return
-        with tqdm(total=n_causes, delay=2, leave=False, bar_format="Fitting {percentage:3.0f}%|{bar}|") as bar:
+        with tqdm(
+            total=n_causes, delay=2, leave=False, bar_format="Fitting {percentage:3.0f}%|{bar}|"
+        ) as bar:
             yield lambda done: bar.update(done - bar.n)
 
     def _unshrunk_positions(self, schema: Schema) -> tuple[int, ...]:
         wanted = [self.unshrunk] if isinstance(self.unshrunk, str) else list(self.unshrunk)
-        positions: dict[str | int, int] = {number: number for number in range(len(schema.names) if wanted else 0)}
+        positions: dict[str | int, int] = {
+            number: number for number in range(len(schema.names) if wanted else 0)
+        }
         positions |= {name: number for number, name in enumerate(schema.names if wanted else ())}
         if absent := [repr(column) for column in wanted if column not in positions]:
             raise ValueError(f"unshrunk names columns that X does not have: {listing(absent)}.")
@@ -143,7 +149,9 @@ class InContextEstimator(BaseEstimator):
 
     def _regression(self, fitted: Fitted, purpose: str) -> Regression:
         if not (isinstance(fitted.summary, Baseline) and isinstance(fitted.state, list)):
-            raise ValueError(f"{purpose} need the compact model with its hazard head, the default checkpoint.")
+            raise ValueError(
+                f"{purpose} need the compact model with its hazard head, the default checkpoint."
+            )
         return fitted.state[0]
 
     @torch.inference_mode()
@@ -153,7 +161,9 @@ class InContextEstimator(BaseEstimator):
         regression = self._regression(fitted, "Explanations")
         with on_device(self.network_.device):
             for rows in blocks(len(x), x.shape[1] + len(regression.value)):
-                parts[rows] = array(regression.contributions(fitted.columns, x[rows], fitted.summary.shape_weights))
+                parts[rows] = array(
+                    regression.contributions(fitted.columns, x[rows], fitted.summary.shape_weights)
+                )
         return self._frame(parts, X)
 
     @torch.inference_mode()

@@ -24,7 +24,9 @@ def resolve(checkpoint: str | Path | None) -> Path:
     name = DEFAULT if checkpoint is None else checkpoint
     path = shipped.get(name, Path(name)) if isinstance(name, str) else name
     if not path.is_file():
-        raise FileNotFoundError(f"There is no checkpoint {str(name)!r}. Give a file, or one of {list(shipped)}.")
+        raise FileNotFoundError(
+            f"There is no checkpoint {str(name)!r}. Give a file, or one of {list(shipped)}."
+        )
     return path
 
 

@@ -31,14 +31,18 @@ class CompetingRisksInContext(InContextEstimator):
         """As `SurvivalInContext.fit`, with an event field of 0 for censored and 1, 2, ... for causes."""
         outcome = check_outcome(y, entry, competing=True)
         if len(codes := np.unique(outcome.cause[outcome.event])) > MOST_CAUSES:
-            raise ValueError(f"The event has {len(codes)} causes ({listing(codes)}); the limit is {MOST_CAUSES}.")
+            raise ValueError(
+                f"The event has {len(codes)} causes ({listing(codes)}); the limit is {MOST_CAUSES}."
+            )
         self._fit(X, outcome)
         return self
 
     def _position(self, cause: int | None) -> int:
         self._require_fit()
         if cause is not None and cause not in self.causes_:
-            raise ValueError(f"Cause {cause!r} was not seen in training. The causes are {listing(self.causes_)}.")
+            raise ValueError(
+                f"Cause {cause!r} was not seen in training. The causes are {listing(self.causes_)}."
+            )
         return 0 if cause is None else int(np.searchsorted(self.causes_, cause))
 
     def _incidence(self, x: np.ndarray) -> IncidenceCurves:
@@ -77,7 +81,9 @@ class CompetingRisksInContext(InContextEstimator):
         """
         position = self._position(cause)
         if cause is not None and len(self.causes_) > 1:
-            return self._incidence_interval(self._encode(X), check_times(times), normal_quantile(level), position)
+            return self._incidence_interval(
+                self._encode(X), check_times(times), normal_quantile(level), position
+            )
         low, high = self._survival_interval(X, times, level)
         return (low, high) if cause is None else (1 - high, 1 - low)
 
@@ -94,7 +100,9 @@ class CompetingRisksInContext(InContextEstimator):
         grid = np.unique(np.append(0, own_times[np.linspace(0, len(own_times) - 1, 32).astype(int)]))
         last = np.searchsorted(grid, later, "right") - 1
         on_grid, ceiling, estimate = np.split(
-            curves.at(np.concatenate([grid, later, times]))[:, position], [len(grid), len(grid) + len(times)], 1
+            curves.at(np.concatenate([grid, later, times]))[:, position],
+            [len(grid), len(grid) + len(times)],
+            1,
         )
         variance = np.zeros_like(ceiling)
         for other, (fit, cause_curves) in enumerate(zip(self.fits_, curves.cause_curves)):

@@ -101,7 +101,9 @@ class SurvivalInContext(InContextEstimator):
     def predict_cumulative_hazard_function(self, X: Any, return_array: bool = False) -> np.ndarray:
         """As `predict_survival_function`, for `-log S(t)`."""
         curves = self.predict_curves(X)
-        return curves.cumulative_hazard(curves.times) if return_array else _functions(curves, of_survival=False)
+        return (
+            curves.cumulative_hazard(curves.times) if return_array else _functions(curves, of_survival=False)
+        )
 
     def predict_interval(self, X: Any, times: ArrayLike, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """A pointwise band for the true survival probability.

@@ -31,7 +31,9 @@ def is_saved_model(path: str | Path) -> bool:
 def _packed(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """JSON for a tree of dataclasses and lists. Its arrays and tensors go to `arrays`."""
     if dataclasses.is_dataclass(value):
-        fields = {field.name: _packed(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
+        fields = {
+            field.name: _packed(getattr(value, field.name), arrays) for field in dataclasses.fields(value)
+        }
         return {"class": f"{type(value).__module__}.{type(value).__name__}", "fields": fields}
     if isinstance(value, list):
         return [_packed(item, arrays) for item in value]
@@ -54,7 +56,11 @@ def _unpacked(value: Any, arrays: Any, device: str) -> Any:
     if "class" in value:
         fields = {name: _unpacked(item, arrays, device) for name, item in value["fields"].items()}
         return model_class(value["class"])(**fields)
-    return arrays[value["array"]] if "array" in value else torch.as_tensor(arrays[value["tensor"]], device=device)
+    return (
+        arrays[value["array"]]
+        if "array" in value
+        else torch.as_tensor(arrays[value["tensor"]], device=device)
+    )
 
 
 def save(estimator: "InContextEstimator", path: Path, notes: dict[str, Any]) -> None:
@@ -120,7 +126,9 @@ def _estimator(description: dict[str, Any], arrays: Any, device: str) -> Any:
     kind = {name: name for name in ESTIMATORS}[description["estimator"]]
     estimator = getattr(sic, kind)(description["checkpoint"], device, tuple(description["unshrunk"]))
     weights = {name: _unpacked(value, arrays, "cpu") for name, value in description["weights"].items()}
-    estimator.network_ = checkpoint.build(description["architecture"], weights).requires_grad_(False).to(device)
+    estimator.network_ = (
+        checkpoint.build(description["architecture"], weights).requires_grad_(False).to(device)
+    )
     schema = description["schema"]
     levels = {int(position): labels for position, labels in schema["levels"].items()}
     estimator.schema_ = Schema(schema["names"], levels, schema["named"])

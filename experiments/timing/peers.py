@@ -28,7 +28,10 @@ def sic(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
 def boosting(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
     """XGBoost needs no imputation or scaling, so it gets the cheapest encoding: pandas' dummies."""
     dummies = pd.get_dummies(X)
-    x, x_new = (each.to_numpy(np.float32) for each in (dummies, pd.get_dummies(X_new).reindex(columns=dummies.columns, fill_value=0)))
+    x, x_new = (
+        each.to_numpy(np.float32)
+        for each in (dummies, pd.get_dummies(X_new).reindex(columns=dummies.columns, fill_value=0))
+    )
     label = np.maximum(y["time"], 1e-6) * np.where(y["event"], 1, -1)
     watched = np.random.default_rng(0).random(len(x)) < 0.1
     booster = xgboost.train(
@@ -58,14 +61,20 @@ def lifelines_cox(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> Surviv
 
 def forest(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
     encoder = one_hot_encoder()
-    return SurvivalForest(n_estimators=100).fit(encoder.fit_transform(X), y).predict_curves(encoder.transform(X_new))
+    return (
+        SurvivalForest(n_estimators=100)
+        .fit(encoder.fit_transform(X), y)
+        .predict_curves(encoder.transform(X_new))
+    )
 
 
 def component_cox(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
     """scikit-survival's ridge Cox on all principal components, with a five-fold search of the penalty."""
     encoder = make_pipeline(StandardScaler(), PCA())
     x = encoder.fit_transform(pd.get_dummies(X).to_numpy(float))
-    model = GridSearchCV(CoxPHSurvivalAnalysis(), {"alpha": X.shape[1] * np.array([0.1, 0.5, 2, 8])}, cv=5).fit(x, y)
+    model = GridSearchCV(
+        CoxPHSurvivalAnalysis(), {"alpha": X.shape[1] * np.array([0.1, 0.5, 2, 8])}, cv=5
+    ).fit(x, y)
     new = model.predict(encoder.transform(pd.get_dummies(X_new).to_numpy(float)))
     return Breslow(check_outcome(y), model.predict(x)).curves(new)
 

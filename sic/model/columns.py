@@ -42,7 +42,9 @@ class Indicators:
     def __call__(self, x: np.ndarray) -> Tensor:
         """Centred indicators. A blank in a column that had none reads 0: the average patient."""
         columns, first, spread = np.unique(self.column, return_index=True, return_inverse=True)
-        states = tensor(_states(x[:, columns], self.of_category[first])).index_select(1, torch.as_tensor(spread))
+        states = tensor(_states(x[:, columns], self.of_category[first])).index_select(
+            1, torch.as_tensor(spread)
+        )
         # Levels of a larger category share one scale, so that one prior suits common and rare ones.
         scale = np.where(self.n_states > 2, 2, 1 / np.sqrt(self.share * (1 - self.share)))
         off, on = level_off(tensor([-self.share * scale, (1 - self.share) * scale]))

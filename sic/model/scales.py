@@ -64,7 +64,9 @@ class Scales:
         for _ in range(2):
             knots, normal, raw = map(_mirrored, _continued(knots, normal, raw, sd))
         mass, rank = (pad(tensor(table), (OUTER, OUTER)) for table in (mass, rank))
-        normal_table, raw_table = (_levelled(tensor(t * (distinct > 1)[:, None]), mass) for t in (normal, raw))
+        normal_table, raw_table = (
+            _levelled(tensor(t * (distinct > 1)[:, None]), mass) for t in (normal, raw)
+        )
         return cls(torch.as_tensor(knots), normal_table, raw_table, rank, mass, torch.as_tensor(distinct))
 
     @property
@@ -80,7 +82,9 @@ class Scales:
             values.clamp_(low[:, None], high[:, None])
         n_knots = self.knots.shape[1]
         left = torch.searchsorted(self.knots[:, 1:-1].contiguous(), values, right=True)
-        share = values.sub_(self.knots.gather(1, left)).div_(self.knots.diff().clamp_(min=1e-300).gather(1, left))
+        share = values.sub_(self.knots.gather(1, left)).div_(
+            self.knots.diff().clamp_(min=1e-300).gather(1, left)
+        )
         return share.clamp_(0, 1).float().add_(left).nan_to_num_(n_knots).T.contiguous()
 
 

@@ -14,7 +14,12 @@ COEFFICIENT_INFLATION = 1.0
 
 
 def hazard_variance(
-    regression: Regression, columns: Columns, baseline: Baseline, x: np.ndarray, curves: HazardCurves, times: np.ndarray
+    regression: Regression,
+    columns: Columns,
+    baseline: Baseline,
+    x: np.ndarray,
+    curves: HazardCurves,
+    times: np.ndarray,
 ) -> np.ndarray:
     """The variance of each row's cumulative hazard at `times`, by the delta method: (n_rows, n_times)."""
     within = np.minimum(times, curves.follow_up)
@@ -26,5 +31,7 @@ def hazard_variance(
         by_period = curves.rates[rows, None] * exposure  # (n_rows, n_times, n_periods)
         variance[rows] += COEFFICIENT_INFLATION * (by_period @ covariance * by_period).sum(2).clip(0)
     # Past follow-up the curve is a convention, which may be wrong by the factor of the extrapolation.
-    beyond = np.maximum(times / max(curves.follow_up, 1e-300), 1) if curves.follow_up > 0 else np.ones(len(times))
+    beyond = (
+        np.maximum(times / max(curves.follow_up, 1e-300), 1) if curves.follow_up > 0 else np.ones(len(times))
+    )
     return variance * beyond**2 + (curves.cumulative_hazard(times) * np.log(beyond) / 2) ** 2

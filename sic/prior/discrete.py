@@ -28,7 +28,9 @@ class MonotoneNetwork:
     def survival(self, eta: np.ndarray, grid: np.ndarray) -> np.ndarray | None:
         """(n_rows, n_grid) curves that fall from 1 to 0 (B.1), or None if the network has saturated."""
         on_eta, on_time = self.weights[0]
-        hidden = self.effect_scale * eta[:, None, None] * on_eta + (grid[:, None] - self.time_centre) * on_time
+        hidden = (
+            self.effect_scale * eta[:, None, None] * on_eta + (grid[:, None] - self.time_centre) * on_time
+        )
         hidden = hidden.reshape(-1, len(on_eta))
         for weights in self.weights[1:]:
             hidden = np.tanh(hidden) @ weights

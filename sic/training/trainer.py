@@ -104,19 +104,24 @@ class Trainer:
         done, steps = self.record["steps"], self.recipe.steps
         if done == steps:
             return 0.0
-        start, tried = time.perf_counter(), 0
-        while tried < min(16, steps - done) and time.perf_counter() - start < 5:
-            progress = (done + (steps - done) * (0.5 + tried * 0.618) % (steps - done)) / steps
-            self.network.loss(self.stream.batch((*self.seed, steps, tried), progress)).backward()
-            tried += 1
+        seconds: list[float] = []
+        while len(seconds) < min(24, steps - done) and sum(seconds[1:]) < 5:
+            start, share = time.perf_counter(), len(seconds) * 0.618 % 1
+            batch = self.stream.batch(
+                (*self.seed, steps, len(seconds)), (done + share * (steps - done)) / steps
+            )
+            self.network.loss(batch).backward()
+            seconds.append(time.perf_counter() - start)
         batches = (steps - done) * self.recipe.batches_per_step / self.n_processes
-        return (time.perf_counter() - start) / tried * batches
+        return float(np.mean(seconds[1:] or seconds)) * batches  # the first also pays for warming up
 
     def run(self, log: Callable[[dict[str, float], int], object]) -> None:
         """Train to the last step. `log(values, step)` receives each validation."""
         steps, record, leads = self.recipe.steps, self.record, self.rank == 0
         every, saved = max(1, steps // self.recipe.validations), time.monotonic()
-        bar = tqdm(range(record["steps"], steps), "Pretraining", steps, initial=record["steps"], disable=not leads)
+        bar = tqdm(
+            range(record["steps"], steps), "Pretraining", steps, initial=record["steps"], disable=not leads
+        )
         for step in bar:
             clock = time.process_time if self.network.device.type == "cpu" else time.perf_counter
             start = clock()
@@ -137,7 +142,9 @@ class Trainer:
         recipe = self.recipe
         mine = range(self.rank, recipe.batches_per_step, self.n_processes)
         self.optimizer.zero_grad()
-        total = self.parallel(lambda: (self.stream.batch((*self.seed, step, i), step / recipe.steps) for i in mine))
+        total = self.parallel(
+            lambda: (self.stream.batch((*self.seed, step, i), step / recipe.steps) for i in mine)
+        )
         (total * self.n_processes / recipe.batches_per_step).backward()
         self.record["skipped_batches"] += int(np.isnan(self.accumulation.losses).sum())
         if self.record["skipped_batches"] > 10 + 0.01 * step * len(mine):
@@ -157,4 +164,7 @@ class Trainer:
             if task.query.event.sum() >= 5:
                 curves = self.network.curves(self.network.fit(task.context), task.query_x)
                 indices.append(concordance(curves, make_outcome(task.query.time, task.query.event)))
-        return {"loss": float(np.mean(losses)), "ctd": float(np.nanmean(indices)) if indices else float("nan")}
+        return {
+            "loss": float(np.mean(losses)),
+            "ctd": float(np.nanmean(indices)) if indices else float("nan"),
+        }

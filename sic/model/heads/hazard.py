@@ -45,7 +45,9 @@ class Baseline:
         total, edges = map(array, self.cumulative(jumps))
         if self.follow_up == self.times[-1]:
             return HazardCurves(self.times, total[1:], rates, edges)
-        return HazardCurves(np.append(self.times, self.follow_up), np.append(total[1:], total[-1]), rates, edges)
+        return HazardCurves(
+            np.append(self.times, self.follow_up), np.append(total[1:], total[-1]), rates, edges
+        )
 
 
 class HazardHead(Head):
@@ -59,7 +61,10 @@ class HazardHead(Head):
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.of_row, self.of_period = nn.Linear(width - N_SCORES + 2, hidden), nn.Linear(2, hidden, bias=False)
+        self.of_row, self.of_period = (
+            nn.Linear(width - N_SCORES + 2, hidden),
+            nn.Linear(2, hidden, bias=False),
+        )
         self.of_score, self.correction = nn.Parameter(torch.randn(hidden) / 5), nn.Linear(hidden, 1)
         nn.init.zeros_(self.correction.weight)
         nn.init.zeros_(self.correction.bias)
@@ -83,7 +88,9 @@ class HazardHead(Head):
     def _log_rates(self, h: Tensor, summary: Baseline) -> Tensor:
         """(n_rows, n_periods)."""
         log_rates = (h[:, :N_SCORES] @ summary.shapes.T).clamp(-LARGEST_LOG_RATE, LARGEST_LOG_RATE)
-        edges, pooled = (summary.cumulative(jumps)[1] for jumps in (summary.jumps, torch.as_tensor(summary.pooled_jumps)))
+        edges, pooled = (
+            summary.cumulative(jumps)[1] for jumps in (summary.jumps, torch.as_tensor(summary.pooled_jumps))
+        )
         relative = soft_clip(log_rates + (edges.diff() / pooled.diff()).clamp(min=1e-30).log().float(), 8)
         variance = (2 * h[:, N_SCORES, None] - 2).clamp(max=1.4).exp()
         rows = self.of_row(torch.cat([h[:, N_SCORES:], variance, relative.mean(1, keepdim=True)], 1))
@@ -122,6 +129,9 @@ def _log_likelihood(log_rates: Tensor, jumps: Tensor, query: Outcome, summary: B
     expected = (exposure * log_rates.exp()).sum(1)
     expected = expected.clamp(max=TAMED_FROM) + TAMED_FROM * (expected / TAMED_FROM).clamp(min=1).log()
     at = following[events]
-    log_hazard = log_rates[torch.as_tensor(events), torch.as_tensor(summary.period[at])] + jumps[torch.as_tensor(at)].log()
+    log_hazard = (
+        log_rates[torch.as_tensor(events), torch.as_tensor(summary.period[at])]
+        + jumps[torch.as_tensor(at)].log()
+    )
     within_jump = (-(-log_hazard.clamp(-30, 4).exp()).expm1()).log()  # a tied event's exact probability
     return (torch.where(tied, within_jump, log_hazard).sum() - expected.sum()) / len(query)

@@ -39,7 +39,9 @@ def _acute_and_chronic(rng: Rng, risk: np.ndarray, other: np.ndarray) -> np.ndar
     """The first of two processes, one with a falling hazard and one with a rising hazard."""
     acute_risk = risk * rng.uniform(0.3, 1.3) + log_uniform(rng, 0.15, 1.1) * other
     acute, chronic = rng.exponential(size=(2, len(risk))) * np.exp([-acute_risk, -risk])
-    return np.minimum((acute / log_uniform(rng, 0.15, 1)) ** rng.uniform(1, 3.5), chronic ** rng.uniform(0.4, 1))
+    return np.minimum(
+        (acute / log_uniform(rng, 0.15, 1)) ** rng.uniform(1, 3.5), chronic ** rng.uniform(0.4, 1)
+    )
 
 
 PROCESSES = {

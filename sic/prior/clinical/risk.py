@@ -53,7 +53,9 @@ def risk_score(rng: Rng, patients: Patients, sizes: np.ndarray) -> np.ndarray:
     if n_features > 1 and rng.random() < 0.75:
         score += scale * log_uniform(rng, 0.08, 0.9) * _interactions(rng, acting, chance)
     if rng.random() < 0.15:  # a random network, as in a structural causal model
-        units = np.tanh(acting @ (rng.normal(size=(8, n_features)) * sizes / scale).T * 1.5 + rng.normal(size=8))
+        units = np.tanh(
+            acting @ (rng.normal(size=(8, n_features)) * sizes / scale).T * 1.5 + rng.normal(size=8)
+        )
         score += scale * log_uniform(rng, 0.3, 2) * standardised(units @ rng.normal(size=8))
     score = standardised(score).clip(-5, 5)
     return standardised(score + 0.06 * rng.normal() * score**2)

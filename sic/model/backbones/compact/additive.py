@@ -13,7 +13,7 @@ from sic.model.tensors import array, best, indices
 
 MOST_EXPANDED = 48  # features that get curves, and that enter products
 MOST_TRENDING = 24
-MOST_COMPONENTS = 24
+MOST_COMPONENTS = 40
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,15 @@ class Additive:
         notes = np.concatenate([np.zeros((n_components, len(Note))), notes[feature]])
         notes[:n_components, Note.COMPONENT_VARIANCE] = np.log(variances)
         curve_notes = notes[n_components + len(kept) :]
-        curve_notes[:, Note.HARMONIC], curve_notes[:, Note.SPREAD] = np.log1p(function), spread[curve, function]
+        curve_notes[:, Note.HARMONIC], curve_notes[:, Note.SPREAD] = (
+            np.log1p(function),
+            spread[curve, function],
+        )
         kinds = [np.full(n_components, Kind.COMPONENT), kind[kept], np.where(function, Kind.WAVE, Kind.RAW)]
         parents = np.concatenate([np.arange(n_components), group[feature]])[:, None].repeat(2, 1)
-        trends = np.concatenate([np.arange(min(n_components, 6)), n_components + np.searchsorted(kept, trending)])
+        trends = np.concatenate(
+            [np.arange(min(n_components, 6)), n_components + np.searchsorted(kept, trending)]
+        )
         terms = Terms.constant(np.concatenate(kinds), parents, notes)
         chosen = map(torch.as_tensor, (kept, curved))
         additive = cls(axes, *chosen, tables, torch.as_tensor(curve * len(harmonic) + function))  # type: ignore[call-arg]
@@ -59,7 +64,8 @@ class Additive:
         """(n_rows, n_values)."""
         curves = interpolate(self.tables, position.index_select(1, self.curved))
         return torch.cat(
-            [features @ self.axes, features.index_select(1, self.kept), curves.index_select(1, self.useful)], 1
+            [features @ self.axes, features.index_select(1, self.kept), curves.index_select(1, self.useful)],
+            1,
         )
 
     def by_feature(self, features: Tensor, values: Tensor, slopes: Tensor) -> Tensor:
@@ -96,7 +102,7 @@ def _screened(
 def _components(features: Tensor, n_varying: int) -> tuple[Tensor, np.ndarray]:
     """Axes that give leading principal components of unit variance, and the components' own variances."""
     n_rows, n_features = features.shape
-    count = min(n_varying // 4, 3 if n_varying <= MOST_EXPANDED else MOST_COMPONENTS, n_rows // 8)
+    count = min(n_varying // 4, int(np.clip(n_varying / 16, 3, MOST_COMPONENTS)), n_rows // 6)
     if count == 0:
         return torch.zeros(n_features, 0), np.zeros(0)
     tall = features if n_features <= n_rows else features.T
@@ -104,7 +110,9 @@ def _components(features: Tensor, n_varying: int) -> tuple[Tensor, np.ndarray]:
     variances = array(sizes)[::-1] / n_rows
     # A null component, or one of a tied pair, is decided by rounding errors.
     gaps = -np.diff(variances[: count + 1], prepend=np.inf)
-    clear = np.flatnonzero((variances[:count] > 0.1) & (np.minimum(gaps[:-1], gaps[1:]) > 2e-3 * variances[:count]))
+    clear = np.flatnonzero(
+        (variances[:count] > 0.1) & (np.minimum(gaps[:-1], gaps[1:]) > 2e-3 * variances[:count])
+    )
     chosen = torch.as_tensor(len(sizes) - 1 - clear)
     axes = (vectors[:, chosen] / (sizes[chosen] / n_rows).sqrt()).float()
     return axes if tall is features else tall @ axes / sizes[chosen].sqrt().float(), variances[clear]
@@ -114,7 +122,9 @@ def _curve_tables(scales: Scales, curved: Tensor, n_harmonics: int) -> tuple[Ten
     """The raw value and the cosines, less what the score and the raw value explain; and each one's spread."""
     raw, mass = scales.raw[curved], scales.mass[curved][..., None]
     plain = torch.stack([torch.ones_like(raw), scales.normal[curved], raw], -1).double()
-    waves = 1.41 * (torch.pi * scales.rank[curved][..., None] * torch.arange(1, n_harmonics + 1)).cos().double()
+    waves = (
+        1.41 * (torch.pi * scales.rank[curved][..., None] * torch.arange(1, n_harmonics + 1)).cos().double()
+    )
     weighted = (plain * mass).mT
     waves -= plain @ torch.linalg.solve(weighted @ plain + 1e-3 * torch.eye(3), weighted @ waves)
     # Only the lines continue past the observed range.

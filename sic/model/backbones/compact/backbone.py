@@ -22,7 +22,7 @@ from sic.model.tensors import indices, tensor
 N_SCORES, SUMMARY_WIDTH = 3, 8
 UNSHRUNK_SD = 3.0
 MOST_STEPS = (1, 40)  # of Newton's method after each round of a pair
-EVENTS_FOR_SCREENING = (0, 16_000, 50_000)  # large cohorts can afford products of products
+EVENTS_FOR_SCREENING = (0, 25_000)  # large cohorts can afford products of products
 
 
 class CompactBackbone(Backbone):
@@ -60,7 +60,9 @@ class CompactBackbone(Backbone):
             fit.revise(self.product_rounds)
         return [*drafts, fit.result()]
 
-    def decode(self, state: list[Regression], columns: Sequence[Columns], queries: Sequence[np.ndarray]) -> Tensor:
+    def decode(
+        self, state: list[Regression], columns: Sequence[Columns], queries: Sequence[np.ndarray]
+    ) -> Tensor:
         return torch.stack([regression.decode(*each) for regression, *each in zip(state, columns, queries)])
 
 
@@ -75,7 +77,9 @@ class _Pass:
         unshrunk = np.isin(columns.source, context.unshrunk)
         self.additive, self.terms = Additive.fit(columns, features, null.residuals, n_events, unshrunk)
         self.design = Design(
-            n_rows, lambda rows: self.additive(features[rows], position[rows]), draw_sample(context, features, null.residuals[0])
+            n_rows,
+            lambda rows: self.additive(features[rows], position[rows]),
+            draw_sample(context, features, null.residuals[0]),
         )
 
         self.n_groups = int(self.terms.parents.max(initial=-1)) + 1
@@ -83,7 +87,12 @@ class _Pass:
         # Main terms keep their places when others come and go.
         self.unshrunk = torch.as_tensor(self.additive.axes.shape[1] + np.flatnonzero(unshrunk[kept]))
         n_varying = int((columns.scales.distinct > 1).sum()) + len(columns.indicators.column)
-        sizes = [n_events / 150, (n_varying + 1) / 10, len(context.clock.ends) / 10, (n_varying + 1) / (len(kept) + 1)]
+        sizes = [
+            n_events / 150,
+            (n_varying + 1) / 10,
+            len(context.clock.ends) / 10,
+            (n_varying + 1) / (len(kept) + 1),
+        ]
         self.table = network.table(tensor([*np.log(sizes), n_events / n_rows]))
         self.h, self.neighbours = self._first_states(self.terms), Neighbours(self.terms, self.n_groups)
         log_sd = self._widened(self.neighbours.start_log_sd)

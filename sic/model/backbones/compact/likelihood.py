@@ -47,7 +47,9 @@ class Design:
             return self.blocks[0] if len(self.blocks) == 1 else torch.cat(self.blocks)
         rows = self.sample[0]
         by_block = (rows % BLOCK_ROWS).split(torch.bincount(rows // BLOCK_ROWS).tolist())
-        return torch.cat([block.index_select(0, within) for block, within in zip(self.blocks, by_block)]).float()
+        return torch.cat(
+            [block.index_select(0, within) for block, within in zip(self.blocks, by_block)]
+        ).float()
 
 
 def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[Tensor, Tensor] | None:
@@ -55,7 +57,7 @@ def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[T
 
     The draw is systematic along an order that the rows' own contents decide, so shuffling changes nothing.
     """
-    size = max(FEWEST_SAMPLED, len(features) // 12)
+    size = max(FEWEST_SAMPLED, int(16 * len(features) ** 0.5))
     if len(features) < 1.5 * size:
         return None
     outcome = context.outcome

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from sic.model.backbones.compact.additive import MOST_EXPANDED
 from sic.model.backbones.compact.posterior import Posterior
@@ -13,18 +14,29 @@ from sic.model.backbones.compact.terms import Kind, Note, Terms
 from sic.model.tensors import array, best, indices, tensor
 
 FACTOR_LIMIT, PRODUCT_LIMIT = 4.0, 6.0
-MOST_FITTED_FACTORS = 12
+MOST_FITTED_FACTORS, MOST_PRODUCTS, MOST_KEPT = 12, 64, 140
 
 
 @dataclass(frozen=True)
 class Factors:
-    """Standardised linear functions of the values. The last is the constant 1."""
+    """Some values as they are, then weighted sums of all, each standardised. The last is the constant 1."""
 
-    weights: Tensor  # (n_values, n_factors)
+    plain: Tensor
+    weights: Tensor  # (n_sums, n_values)
+    scales: Tensor
     offsets: Tensor
 
     def unclipped(self, values: Tensor) -> Tensor:
-        return torch.addmm(self.offsets, values, self.weights)
+        raw = torch.cat([values.index_select(1, self.plain), (self.weights @ values.T).T], 1)
+        return torch.addcmul(self.offsets, raw, self.scales)
+
+    def pull_back(self, values: Tensor, slopes: Tensor) -> Tensor:
+        """From slopes on the factors to slopes on the values."""
+        ends = self.unclipped(values), self.unclipped(torch.zeros_like(values[:1]))
+        on_plain, on_sums = (slopes * _secant(*ends, FACTOR_LIMIT) * self.scales).tensor_split(
+            [len(self.plain)], 1
+        )
+        return (on_sums @ self.weights).index_add(1, self.plain, on_plain)
 
     def __call__(self, values: Tensor) -> Tensor:
         return self.unclipped(values).clamp_(-FACTOR_LIMIT, FACTOR_LIMIT)
@@ -50,7 +62,7 @@ class Products:
 
     @cached_property
     def _origin(self) -> Tensor:
-        return self._products(self.mean.new_zeros(1, len(self.factors.weights)))
+        return self._products(self.mean.new_zeros(1, self.factors.weights.shape[1]))
 
     def __call__(self, values: Tensor) -> Tensor:
         return torch.cat([values.index_select(1, self.kept), self._products(values).sub_(self._origin)], 1)
@@ -67,8 +79,7 @@ class Products:
         midway, on_factors = (factors + origin) / 2, torch.zeros_like(factors)
         on_factors.index_add_(1, self.left, on_products * midway[:, self.right])
         on_factors.index_add_(1, self.right, on_products * midway[:, self.left])
-        on_factors *= _secant(self.factors.unclipped(values), self.factors.unclipped(zeros), FACTOR_LIMIT)
-        return (on_factors @ self.factors.weights.T).index_add(1, self.kept, slopes[:, : len(self.kept)])
+        return self.factors.pull_back(values, on_factors).index_add(1, self.kept, slopes[:, : len(self.kept)])
 
 
 def _secant(end: Tensor, start: Tensor, limit: float) -> Tensor:
@@ -81,10 +92,10 @@ def _secant(end: Tensor, start: Tensor, limit: float) -> Tensor:
 class Candidates:
     """The factors on offer: main values, then fitted effects of columns or pairs, then the risk score."""
 
+    plain: np.ndarray
     weights: np.ndarray
     parent: np.ndarray
     strength: np.ndarray  # the spread of the log hazard that the factor's column or pair accounts for
-    n_plain: int
 
 
 def _candidates(terms: Terms, posterior: Posterior, n_groups: int) -> Candidates:
@@ -106,20 +117,20 @@ def _candidates(terms: Terms, posterior: Posterior, n_groups: int) -> Candidates
     fitted = fitted[bent[fitted] > 0.04]
     first, second = np.divmod(pairs[fitted], n_groups + 1)
     return Candidates(
-        np.column_stack([np.arange(n_values)[:, None] == main, (effect[:, None] == fitted) * beta[:, None], beta]),
+        main,
+        np.vstack([(effect == fitted[:, None]) * beta, beta]),
         np.concatenate([parents[main, 0], np.where(first == second, first, n_groups), [n_groups]]),
         np.concatenate([own[main], strength[fitted], [0.5 * strength.max(initial=0)]]),
-        len(main),
     )
 
 
-def _standardised(weights: np.ndarray, values: Tensor) -> Factors:
-    matrix = tensor(np.column_stack([weights, np.zeros(len(weights))]))
-    mean, sd = _moments(values @ matrix)
-    sd += 0.02 * matrix.norm(dim=0) + 1e-6
+def _standardised(offer: Candidates, values: Tensor) -> Factors:
+    plain, weights = torch.as_tensor(offer.plain), pad(tensor(offer.weights), (0, 0, 0, 1))
+    mean, sd = _moments(Factors(plain, weights, torch.ones(1), torch.zeros(1)).unclipped(values))
+    sd += 0.02 * pad(weights.norm(dim=1), (len(plain), 0), value=1) + 1e-6  # a sample may miss a rare value
     offsets = -mean / sd
     offsets[-1] = 1
-    return Factors(matrix / sd, offsets)
+    return Factors(plain, weights, 1 / sd, offsets)
 
 
 def _moments(values: Tensor) -> tuple[Tensor, Tensor]:
@@ -142,7 +153,13 @@ def _worth_keeping(terms: Terms, posterior: Posterior) -> np.ndarray:
     """A mask of the main terms and the most relevant others. The rest would cost time and change little."""
     relevance = (posterior.mean**2 + posterior.covariance.diagonal()) * posterior.information.diagonal()
     kept, others = terms.is_main, np.flatnonzero(~terms.is_main)
-    kept[others[indices(best(relevance[torch.as_tensor(others)], 48 + int(posterior.n_events**0.5)))]] = True
+    kept[
+        others[
+            indices(
+                best(relevance[torch.as_tensor(others)], int(min(40 + posterior.n_events**0.5, MOST_KEPT)))
+            )
+        ]
+    ] = True
     kept[terms.value[kept]] = True  # a trend needs its value
     return kept
 
@@ -151,25 +168,27 @@ def _worth_keeping(terms: Terms, posterior: Posterior) -> np.ndarray:
 def screen(terms: Terms, posterior: Posterior, n_groups: int) -> tuple[Products, np.ndarray, Terms]:
     """The next layer of values, a mask of the terms that stay, and the new terms."""
     offer, sampled = _candidates(terms, posterior, n_groups), posterior.likelihood.sampled
-    factors, parent = _standardised(offer.weights, sampled), offer.parent
+    factors, parent = _standardised(offer, sampled), offer.parent
     left, right = np.nonzero(np.triu(parent[:, None] != parent))
     size = np.log(offer.strength**2 + 0.03**2) / 2
     merit = _pair_evidence(factors, posterior)[left, right] / 2 + 1.5 * (size[left] + size[right])
-    chosen = indices(best(tensor(merit), int(np.clip(posterior.n_events / 15, 12, 96))))
+    chosen = indices(best(tensor(merit), int(np.clip(posterior.n_events / 20, 12, MOST_PRODUCTS))))
 
     n_products, risk = len(chosen), len(parent) - 1
-    refits = np.arange(offer.n_plain, risk + 1)
+    refits = np.arange(len(offer.plain), risk + 1)
     left = np.concatenate([left[chosen], refits, [risk]])
     right = np.concatenate([right[chosen], refits, [risk]])
     kind = np.repeat([Kind.PRODUCT, Kind.REFIT, Kind.RISK_SQUARED], [n_products, len(refits), 1])
     notes = np.zeros((len(kind), len(Note)))
-    notes[:, Note.FITTED_FACTORS] = np.add(left >= offer.n_plain, right >= offer.n_plain, dtype=float)
+    notes[:, Note.FITTED_FACTORS] = np.add(left >= len(offer.plain), right >= len(offer.plain), dtype=float)
     notes[:n_products, Note.RIVALS] = np.log1p(len(merit)) / 3
     notes[:, [Note.WEAKER_FACTOR, Note.STRONGER_FACTOR]] = np.sort(size[np.stack([left, right], 1)]) + 2
     notes[-1, Note.HARMONIC] = 1
     of_risk = len(kind) - np.array([2, 1])
     new = Terms.constant(kind, parent[np.stack([left, right], 1)], notes).with_trends(
-        (Kind.REFIT_DRIFT, np.arange(n_products, of_risk[0])), (Kind.RISK_DRIFT, of_risk), (Kind.RISK_EARLY, of_risk)
+        (Kind.REFIT_DRIFT, np.arange(n_products, of_risk[0])),
+        (Kind.RISK_DRIFT, of_risk),
+        (Kind.RISK_EARLY, of_risk),
     )
 
     kept = _worth_keeping(terms, posterior)

@@ -22,7 +22,9 @@ class Neighbours:
         members = np.concatenate([main_of_group, of_group, terms.kind == np.arange(len(Kind))[:, None]])
         self.averages = tensor(members / np.maximum(members.sum(1, keepdims=True), 1))
         offset = n_groups + 1
-        self.lookup = torch.as_tensor(np.stack([left, right, left + offset, right + offset, terms.kind + 2 * offset]))
+        self.lookup = torch.as_tensor(
+            np.stack([left, right, left + offset, right + offset, terms.kind + 2 * offset])
+        )
         self.value, self.of_risk = torch.as_tensor(terms.value), [n_groups, n_groups + offset]
         self.start_log_sd = torch.as_tensor(np.log(START_SD[terms.kind]))
 
