@@ -13,6 +13,7 @@ device: auto
 threads: 1 # the small models gain little from more
 tracking: local # or wandb
 output_dir: outputs/pretrain
+export: null # a path that also gets the finished checkpoint
 
 hydra:
   run: {dir: outputs/hydra/pretrain}

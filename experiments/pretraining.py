@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,7 +18,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from experiments.tracking import open_tracker
 from sic import checkpoint
+from sic.files import atomic_path
 from sic.model.network import Network
+from sic.prior.base import Prior
 from sic.training.schedule import Schedule
 from sic.training.stream import Curriculum, Shapes, Stream
 from sic.training.trainer import Recipe, Trainer
@@ -46,6 +49,10 @@ def run_settings(cfg: DictConfig) -> dict[str, Any]:
         "encoder": cfg.encoder,
         "seed": cfg.seed,
     }
+
+
+def build_prior(cfg: DictConfig) -> Prior:
+    return instantiate(_unnamed(_plain(cfg.prior)), _convert_="all")
 
 
 def checkpoint_path(cfg: DictConfig) -> Path:
@@ -97,11 +104,15 @@ def _starting_network(cfg: DictConfig, path: Path) -> tuple[Network, dict[str, A
     return network, {"steps": 0, "seconds": 0.0}
 
 
+def chosen_device(device: str) -> str:
+    if device != "auto":
+        return device
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 @contextmanager
 def _process(device: str) -> Iterator[torch.device]:
     """This process's device, inside its group if `torchrun` started it."""
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
     if "LOCAL_RANK" not in os.environ:
         yield torch.device(device)
         return
@@ -125,7 +136,7 @@ def _trainer(cfg: DictConfig, path: Path, device: torch.device) -> Trainer:
     }
     growth = settings.pop("curriculum", None)
     stream = Stream(
-        instantiate(_unnamed(_plain(cfg.prior)), _convert_="all"),
+        build_prior(cfg),
         [Shapes(**shapes) for shapes in settings.pop("shapes").values()],
         settings.pop("batch_size"),
         growth and Curriculum(Shapes(**growth["start"]), growth["until"]),
@@ -140,7 +151,7 @@ def pretrain(cfg: DictConfig) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(cfg.threads)
     torch.set_flush_denormal(True)  # the causal models make many, and they are slow
-    with _process(cfg.device) as device, ExitStack() as stack:
+    with _process(chosen_device(cfg.device)) as device, ExitStack() as stack:
         if int(os.environ.get("RANK", 0)) > 0:
             _trainer(cfg, path, device).run(lambda values, step: None)
             return path
@@ -151,5 +162,8 @@ def pretrain(cfg: DictConfig) -> Path:
         name = f"{path.parent.name}-{path.stem}"
         tracker = open_tracker(cfg.tracking, path.with_suffix(""), name, trainer.record["config"])
         trainer.run(stack.enter_context(tracker).log)
-    log.info("Checkpoint: %s", path)
+    if cfg.export is not None:
+        with atomic_path(cfg.export) as temporary:
+            shutil.copyfile(path, temporary)
+    log.info("Checkpoint: %s", cfg.export or path)
     return path

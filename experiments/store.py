@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+import os
+import platform
 import re
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from experiments.errors import BenchmarkError, StaleResultError
 from sic.files import atomic_path
@@ -68,3 +72,19 @@ def read_suites(results: Path) -> dict[str, list[Record]]:
         record = read_record(path) | {"dataset": dataset, "method": method}
         suites.setdefault("/".join(suite), []).append(record)
     return suites
+
+
+def write_measurements(suite: str | None, name: str, tables: dict[str, pd.DataFrame]) -> Path:
+    """Print tables measured with the default model, and keep them with its checksum. Returns their folder."""
+    from sic.checkpoint import describe
+
+    folder, weights = RESULTS / (suite or "") / name, describe(None)
+    for title, table in tables.items():
+        print(f"\n{title}\n{table.round(4).to_string(index=False)}")
+        with atomic_path(folder / f"{title}.csv") as temporary:
+            table.to_csv(temporary, index=False, float_format="%.5g", lineterminator="\n")
+    write_record(
+        folder / "about.json", {"checkpoint": weights, "machine": platform.machine(), "cores": os.cpu_count()}
+    )
+    print(f"\nWritten to {folder}")
+    return folder

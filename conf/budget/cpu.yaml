@@ -7,6 +7,7 @@ scm: {tree_share: 0.15, tasks_per_draw: 8, largest_mean_width: 24, largest_mean_
 deephit_from_kaplan_meier: true
 
 transformer:
+  ablation_steps: 6000
   stage1:
     steps: 16000
     batches_per_step: 1
@@ -39,6 +40,7 @@ transformer:
     validations: 4
 
 compact:
+  ablation_steps: 500
   stage1:
     steps: 4000
     batches_per_step: 8

@@ -10,6 +10,7 @@ defaults:
 name: blend
 _target_: sic.prior.base.MixturePrior
 weights: {clinical: 0.9, mixed: 0.1}
+most_features: {mixed: 40} # causal models get slow beyond
 priors:
   clinical: {_target_: sic.prior.base.ComposedPrior}
   mixed: {_target_: sic.prior.base.ComposedPrior}

@@ -96,12 +96,14 @@ class ComposedPrior(Prior):
 
 @dataclass
 class MixturePrior(Prior):
-    """Each table comes from one of several priors."""
+    """Each table comes from one of several priors. A prior in `most_features` serves no wider table."""
 
     priors: Mapping[str, Prior]
     weights: Mapping[str, float]
+    most_features: Mapping[str, int]
 
     def tables(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[SurvivalTable]:
-        supplies = [self.priors[name].tables(rng, n_rows, n_features) for name in self.weights]
+        names = [name for name in self.weights if n_features <= self.most_features.get(name, n_features)]
+        supplies = [self.priors[name].tables(rng, n_rows, n_features) for name in names]
         while True:
-            yield next(supplies[pick(rng, list(self.weights.values()))])
+            yield next(supplies[pick(rng, [self.weights[name] for name in names])])

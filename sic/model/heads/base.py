@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from sic.curves import SurvivalCurves
 from sic.data import Outcome
 from sic.model.task import Context
+from sic.model.tensors import mlp
 
 
 class Head(nn.Module, ABC):
@@ -30,3 +31,8 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def risk(self, h: Tensor, summary: Any) -> np.ndarray:
         """One number a row, on the scale of a log hazard; higher is riskier."""
+
+
+def readout(width: int, outputs: int) -> nn.Sequential:
+    """The layers that turn `h` into a head's numbers, sized like TabICL's decoder."""
+    return mlp(width, outputs, max(2 * width, 64))

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from sic.curves import GridCurves
 from sic.data import Outcome
-from sic.model.heads.base import Head
+from sic.model.heads.base import Head, readout
 from sic.model.task import Context
-from sic.model.tensors import array, mlp, tensor
+from sic.model.tensors import array, tensor
 
 IMPOSSIBLE = -1e4  # the logit of a bin that tied times leave empty
 
@@ -51,7 +51,7 @@ class DeepHitHead(Head):
     def __init__(self, width: int, bins: int, alpha: float, sigma: float, from_kaplan_meier: bool) -> None:
         super().__init__()
         self.bins, self.alpha, self.sigma, self.from_kaplan_meier = bins, alpha, sigma, from_kaplan_meier
-        self.logits = mlp(width, bins + 1, max(2 * width, 64))
+        self.logits = readout(width, bins + 1)
 
     def summarise(self, context: Context, h_context: Tensor) -> Bins:
         clock = context.clock

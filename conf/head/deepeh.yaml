@@ -1,0 +1,2 @@
+name: deepeh
+_target_: sic.model.heads.deepeh.DeepEHHead

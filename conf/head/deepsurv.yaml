@@ -1,0 +1,2 @@
+name: deepsurv
+_target_: sic.model.heads.deepsurv.DeepSurvHead
