@@ -1,4 +1,4 @@
-"""`python -m experiments.speed`: fit and predict from a raw data frame, for SIC and its peers side by side."""
+"""`python -m experiments.speed`: fit and predict from a raw frame, for SIC and its peers side by side."""
 
 import multiprocessing
 from collections.abc import Iterator

@@ -172,7 +172,7 @@ class InContextEstimator(BaseEstimator):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """One cause's cumulative hazard; and, for its upper limit, a hazard and that hazard's variance.
 
-        Before the first event the estimate is 0 and the truth is not, so the limit is that of the first event.
+        Before the first event the estimate is 0 and the truth is not, so the limit is the first event's.
         """
         regression, times = self._regression(fitted, "Intervals"), check_times(times)
         assert isinstance(curves, HazardCurves)

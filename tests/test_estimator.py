@@ -156,7 +156,7 @@ import sys, numpy as np, sic
 model, x = sic.load("model.sic"), np.load("x.npy")
 np.save("out.npy", [model.predict_curves(x).at([1.0]), *model.predict_interval(x, [1.0])])
 assert model.notes_ == {"unit": "years"}
-assert not {"hydra", "omegaconf", "optuna", "pycox", "sksurv", "tabicl", "wandb", "xgboost"} & set(sys.modules)
+assert not set("hydra omegaconf optuna pycox sksurv tabicl wandb xgboost".split()) & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     expected = [model.predict_curves(cohort.X).at([1.0]), *model.predict_interval(cohort.X, [1.0])]

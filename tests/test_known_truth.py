@@ -1,4 +1,4 @@
-"""The shipped model on simulations whose right answer is known. Averages over real tables hide these faults."""
+"""The shipped model on simulations with a known answer. Averages over real tables hide these faults."""
 
 import numpy as np
 import pandas as pd

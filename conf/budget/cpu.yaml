@@ -42,7 +42,7 @@ transformer:
 compact:
   ablation_steps: 500
   stage1:
-    steps: 4000
+    steps: 3000
     batches_per_step: 8
     batch_size: 1
     shapes:
@@ -58,7 +58,7 @@ compact:
     validation_batches: 200
     validations: 5
   stage2:
-    steps: 400
+    steps: 300
     batches_per_step: 12
     batch_size: 1
     shapes:

@@ -9,7 +9,7 @@ defaults:
 
 name: blend
 _target_: sic.prior.base.MixturePrior
-weights: {clinical: 0.9, mixed: 0.1}
+weights: {clinical: 0.75, mixed: 0.25}
 most_features: {mixed: 40} # causal models get slow beyond
 priors:
   clinical: {_target_: sic.prior.base.ComposedPrior}

@@ -9,8 +9,9 @@ from sic.model.columns import Columns
 from sic.model.heads.hazard import Baseline
 from sic.model.tensors import array
 
-# Laplace's approximation takes the priors and the chosen terms as known, and so is too sure of itself.
-COEFFICIENT_INFLATION = 1.0
+# Laplace's approximation takes the priors as known, though they were set from the same events. As with
+# Student's t, that matters in small cohorts: the variance is doubled without events, and halfway back here.
+EVENTS_TO_TRUST_THE_PRIORS = 100
 
 
 def hazard_variance(
@@ -26,10 +27,11 @@ def hazard_variance(
     exposure = curves.exposure(within)
     jump_variance = baseline.jumps**2 / torch.as_tensor(baseline.deaths)
     variance = baseline.curves(curves.rates**2, jump_variance).cumulative_hazard(within)
+    inflation = 1 + 1 / (1 + baseline.deaths.sum() / EVENTS_TO_TRUST_THE_PRIORS)
     for rows in blocks(len(x), exposure.shape[1] * max(len(regression.value), len(times))):
         covariance = array(regression.log_rate_covariance(columns, x[rows], baseline.shapes))
         by_period = curves.rates[rows, None] * exposure  # (n_rows, n_times, n_periods)
-        variance[rows] += COEFFICIENT_INFLATION * (by_period @ covariance * by_period).sum(2).clip(0)
+        variance[rows] += inflation * (by_period @ covariance * by_period).sum(2).clip(0)
     # Past follow-up the curve is a convention, which may be wrong by the factor of the extrapolation.
     beyond = (
         np.maximum(times / max(curves.follow_up, 1e-300), 1) if curves.follow_up > 0 else np.ones(len(times))

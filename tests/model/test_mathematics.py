@@ -103,5 +103,5 @@ def test_every_row_of_a_large_cohort_counts():
     X.loc[::2000, "site"] = "rare"
     time = rng.exponential(np.where(X.site == "rare", 0.1, 1))
     model = SurvivalInContext().fit(X, make_outcome(time, time > 0))
-    rare, common = model.predict(X[:2])
-    assert rare - common == pytest.approx(np.log(10), abs=0.5)
+    assert_allclose(model.predict_curves(X[:2]).at([0.15])[:, 0], np.exp([-1.5, -0.15]), atol=0.1)
+    assert model.predict(X[1:2]) == pytest.approx(0, abs=0.05)

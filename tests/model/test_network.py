@@ -42,7 +42,8 @@ def task(scale=1.0, query_events=True):
 @pytest.mark.parametrize("query_events", [True, False])
 def test_loss_and_gradient_are_finite(network, query_events):
     loss = network.loss([task(query_events=query_events)])
-    gradients = torch.autograd.grad(loss, list(network.backbone.parameters()), materialize_grads=True)
+    loss.backward()
+    gradients = [each.grad for each in network.backbone.parameters() if each.grad is not None]
     norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
     assert loss.isfinite()
     assert norm.isfinite()

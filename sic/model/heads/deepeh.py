@@ -17,7 +17,7 @@ GRID_POINTS = 256
 
 @dataclass(frozen=True)
 class LogTime:
-    """Standardised log-time, so that one bandwidth suits every table. A time of 0 has no log: it is floored."""
+    """Standardised log-time, so that one bandwidth suits every table. A time of 0 is floored."""
 
     floor: float
     centre: float

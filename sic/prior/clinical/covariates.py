@@ -43,7 +43,7 @@ def _mistype(rng: Rng, x: np.ndarray, numeric: np.ndarray) -> None:
 
 
 def _blank_out(rng: Rng, x: np.ndarray, acting: np.ndarray) -> np.ndarray:
-    """Blank panels of columns, by chance or by some column's value. Returns what the blanks add to the risk."""
+    """Blank panels of columns, by chance or by some column's value. Returns what that adds to the risk."""
     n_rows, n_features = x.shape
     added = np.zeros(n_rows)
     for _ in range(rng.integers(1, 2 + min(n_features // 3, 6))):

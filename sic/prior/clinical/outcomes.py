@@ -55,7 +55,7 @@ PROCESSES = {
 
 @dataclass
 class ClinicalEvents:
-    """The spread of the log hazard is lognormal around `typical_strength`; `strong_share` of tables get 2 to 10."""
+    """The log hazard's spread is around `typical_strength`; in `strong_share` of tables it is 2 to 10."""
 
     typical_strength: float
     strong_share: float

@@ -30,7 +30,7 @@ class Additive:
     def fit(
         cls, columns: Columns, features: Tensor, residuals: Tensor, n_events: int, unshrunk: np.ndarray
     ) -> tuple["Additive", Terms]:
-        """Choose the terms. `residuals` are those of a model without covariates; `unshrunk` masks features."""
+        """Choose the terms, given the residuals without covariates. `unshrunk` is a mask of features."""
         distinct = np.append(array(columns.scales.distinct), np.full(len(columns.indicators.column), 2))
         kept, trending, curved = _screened(features, residuals, n_events, distinct, unshrunk)
         axes, variances = _components(features, int((distinct > 1).sum()))

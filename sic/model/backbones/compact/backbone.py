@@ -11,9 +11,10 @@ from sic.model.backbones.base import Backbone, Encoding
 from sic.model.backbones.compact.additive import Additive
 from sic.model.backbones.compact.likelihood import Design, Likelihood, Point, draw_sample
 from sic.model.backbones.compact.posterior import Posterior
-from sic.model.backbones.compact.products import Products, screen
+from sic.model.backbones.compact.products import Products
 from sic.model.backbones.compact.regression import Regression
 from sic.model.backbones.compact.rounds import Neighbours, Round
+from sic.model.backbones.compact.screening import screen
 from sic.model.backbones.compact.terms import Kind, Note, Terms
 from sic.model.columns import Columns
 from sic.model.task import Context
@@ -67,7 +68,7 @@ class CompactBackbone(Backbone):
 
 
 class _Pass:
-    """The working state of one fit. Gradients reach the network through the solves, never through the rows."""
+    """The working state of one fit. Gradients reach the network through the solves, not the rows."""
 
     def __init__(self, network: CompactBackbone, context: Context, columns: Columns) -> None:
         self.network, self.risk_sets, self.layers = network, context.risk_sets, list[Products]()

@@ -14,6 +14,7 @@ from sic.model.tensors import array, tensor
 
 BLOCK_ROWS = 4096
 FEWEST_SAMPLED = 2200
+FEWEST_OF_A_KIND = 30  # sampled rows that share a rare value
 HALF_PRECISION_CELLS = 150_000_000
 
 
@@ -64,7 +65,9 @@ def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[T
     importance = 2 * outcome.event - array(residual) + 0.05  # the event plus the exposure
     contents = array(features @ (residual @ features)) / len(features) + importance
     order = np.argsort(2 * array(context.risk_sets.exit.passed) + outcome.event + np.arctan(contents) / np.pi)
-    chance = np.minimum(importance * size / importance.sum(), 1)
+    weights = features.square()
+    leverage = array(weights.div_(weights.sum(0) + 1e-9).amax(1)) if features.numel() else 0
+    chance = np.maximum(importance * size / importance.sum(), FEWEST_OF_A_KIND * leverage).clip(max=1)
     rows = np.sort(order[np.diff(np.floor(np.cumsum(chance[order]) + 0.37), prepend=0) > 0])
     return torch.as_tensor(rows), tensor(1 / chance[rows])
 
@@ -127,7 +130,7 @@ class Likelihood:
         return information, means
 
     def _missed(self, point: Point, sampled: Tensor) -> Tensor | float:
-        """The curvature of rare values that the sample has missed; without it, steps would overshoot."""
+        """The curvature of rare products that the sample has missed; without it, steps would overshoot."""
         if self.design.sample is None:
             return 0.0
         row_weights = self.risk_sets.shapes.square().T @ point.expected

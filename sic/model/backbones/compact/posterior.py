@@ -95,7 +95,7 @@ class Posterior:
         return 0.0
 
     def evidence(self) -> Tensor:
-        """(n_terms, 7): what the data say of each term without its own prior, as in expectation propagation."""
+        """(n_terms, 7): what the data say of each term, its own prior aside (expectation propagation)."""
         variance, squared = self.covariance.diagonal(), self.mean.square()
         cavity = (variance.reciprocal() - self.precision).clamp(min=1e-2)
         kept = cavity * variance  # the share of the estimate that survives shrinking
