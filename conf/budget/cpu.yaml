@@ -25,19 +25,19 @@ transformer:
     validation_batches: 24
     validations: 16
   stage2:
-    steps: 500
-    batches_per_step: 6
-    batch_size: 1
+    steps: 300
+    batches_per_step: 3
+    batch_size: 2
     shapes:
-      all: {rows: [300, 4000], features: [4, 48], queries: 512, least_event_share: 0.04}
+      all: {rows: [200, 3000], features: [4, 80], queries: 256, least_event_share: 0.04}
     curriculum: null
     schedule: {decay: polynomial, peak: 3.0e-4, final: 1.0e-5, warmup: 0.05}
     weight_decay: 0.01
     betas: [0.9, 0.98]
     clip_step: 0.5
     clip_batch: .inf
-    validation_batches: 24
-    validations: 4
+    validation_batches: 16
+    validations: 3
 
 compact:
   ablation_steps: 500

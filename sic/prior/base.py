@@ -10,7 +10,7 @@ import numpy as np
 from sic.data import SurvivalTable
 
 Rng = np.random.Generator
-Range = Sequence[float]  # (low, high)
+Range = tuple[float, float]  # low and high
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:

@@ -82,7 +82,7 @@ class Trainer:
         record: dict[str, Any],
     ) -> None:
         self.network, self.stream, self.recipe, self.path, self.seed = network, stream, recipe, path, seed
-        self.record = record | {"steps": 0, "seconds": 0.0, "skipped_batches": 0, "history": []}
+        self.record: dict[str, Any] = dict(record, steps=0, seconds=0.0, skipped_batches=0, history=[])
         self.optimizer = torch.optim.AdamW(
             network.parameters(), betas=recipe.betas, weight_decay=recipe.weight_decay, fused=True
         )

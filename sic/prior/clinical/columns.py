@@ -35,7 +35,7 @@ def _skewed(rng: Rng, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _binary(rng: Rng, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    x = z > ndtri(rng.beta(0.9, 0.9, z.shape[1]).clip(0.02, 0.98))
+    x = z > ndtri(np.clip(rng.beta(0.9, 0.9, z.shape[1]), 0.02, 0.98))
     return x, x
 
 
@@ -100,5 +100,5 @@ def draw_patients(rng: Rng, n_rows: int, n_features: int) -> Patients:
         if len(columns := np.flatnonzero(types == number)):
             recorded[:, columns], acting[:, columns] = column_type(rng, z[:, columns])
     # Ordered levels often arrive as text, and a small category now and then as plain codes.
-    as_text = np.array([{_category: 0.9, _ordinal: 0.3}.get(each, 0) for each in TYPES])[types]
+    as_text = np.array([0.9 * (each is _category) + 0.3 * (each is _ordinal) for each in TYPES])[types]
     return Patients(recorded, standardised(acting).clip(-5, 5), rng.random(n_features) < as_text, factors)

@@ -64,7 +64,7 @@ class CompactBackbone(Backbone):
     def decode(
         self, state: list[Regression], columns: Sequence[Columns], queries: Sequence[np.ndarray]
     ) -> Tensor:
-        return torch.stack([regression.decode(*each) for regression, *each in zip(state, columns, queries)])
+        return torch.stack([fit.decode(encoder, x) for fit, encoder, x in zip(state, columns, queries)])
 
 
 class _Pass:
