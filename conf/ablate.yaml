@@ -6,6 +6,8 @@ stage:
   recipe:
     steps: ${budget.${model.family}.ablation_steps}
 
+output_dir: outputs/ablate
+
 calibration: none # or cipot; this ablation scores the shipped weights, or `checkpoint`, and trains nothing
 checkpoint: null
 datasets: null # a list of names; by default the twelve public cohorts

@@ -55,22 +55,28 @@ def build_prior(cfg: DictConfig) -> Prior:
     return instantiate(_unnamed(_plain(cfg.prior)), _convert_="all")
 
 
-def checkpoint_path(cfg: DictConfig) -> Path:
-    """Named from the config, so that the same command finds its run again and no other does."""
+def _run_folder(cfg: DictConfig) -> Path:
     name = f"{cfg.model.name}-{cfg.head.name}-{cfg.prior.name}-{_digest(run_settings(cfg))}"
-    stage = f"stage{cfg.stage.number}-{_digest([_plain(cfg.stage.recipe), cfg.init])}.pt"
-    return Path(cfg.output_dir, cfg.budget.name, name, stage)
+    return Path(cfg.output_dir, cfg.budget.name, name)
 
 
-def _first_stage(cfg: DictConfig, folder: Path) -> Path:
+def checkpoint_path(cfg: DictConfig) -> Path:
+    """Named from the config and the starting weights, so that a command finds its own run and no other."""
+    start = _starting_checkpoint(cfg)
+    digest = _digest([_plain(cfg.stage.recipe), start and checkpoint.describe(start)["sha256"]])
+    return _run_folder(cfg) / f"stage{cfg.stage.number}-{digest}.pt"
+
+
+def _starting_checkpoint(cfg: DictConfig) -> Path | None:
     if cfg.init is not None:
         return checkpoint.resolve(cfg.init)
-    finished = [
-        path for path in sorted(folder.glob("stage1-*.pt")) if checkpoint.read(path)["optimizer"] is None
-    ]
+    if cfg.stage.number == 1:
+        return None
+    runs = sorted(_run_folder(cfg).glob("stage1-*.pt"))
+    finished = [path for path in runs if checkpoint.read(path)["optimizer"] is None]
     if len(finished) != 1:
         raise SystemExit(
-            f"Stage 2 starts from one finished stage 1, and {folder} holds {len(finished)}. "
+            f"Stage 2 starts from one finished stage 1, and {_run_folder(cfg)} holds {len(finished)}. "
             "Run the same command with stage=1 first, or pass init=PATH."
         )
     return finished[0]
@@ -94,8 +100,7 @@ def _starting_network(cfg: DictConfig, path: Path) -> tuple[Network, dict[str, A
     network = Network(run_settings(cfg)["architecture"])
     if path.exists():
         return network, checkpoint.read(path)["training"]["earlier"]
-    if cfg.stage.number > 1 or cfg.init is not None:
-        start = _first_stage(cfg, path.parent)
+    if start := _starting_checkpoint(cfg):
         saved, totals = checkpoint.read(start), checkpoint.describe(start)
         network.load_state_dict(saved["weights"])
         return network, {"steps": totals["steps"], "seconds": totals["seconds"], "record": saved["training"]}

@@ -1,5 +1,6 @@
 """What the two estimators share: one pass of a pretrained network for each cause."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -26,7 +27,7 @@ from sic.model.network import Fitted, Network
 from sic.model.task import Context
 from sic.model.tensors import array, on_device
 from sic.model.uncertainty import hazard_variance
-from sic.preprocessing import Schema, as_frame
+from sic.preprocessing import Schema, UnseenLevelWarning, as_frame
 
 CELLS_FOR_A_PROGRESS_BAR = 1_000_000
 
@@ -71,8 +72,10 @@ class InContextEstimator(BaseEstimator):
                 f"None of the {len(outcome)} rows has an event, so there is nothing to learn from."
             )
         path = checkpoint.resolve(self.checkpoint).absolute()
-        network, schema = _network(path, path.stat().st_mtime_ns, self.device), Schema.infer(X)
-        x, unshrunk = schema.encode(X), self._unshrunk_positions(schema)
+        network = _network(path, path.stat().st_mtime_ns, self.device)
+        schema = Schema.infer(X, forget_lone_labels=True)
+        with warnings.catch_warnings(action="ignore", category=UnseenLevelWarning):
+            x, unshrunk = schema.encode(X), self._unshrunk_positions(schema)
         causes, fits = np.flatnonzero(np.bincount(outcome.cause)[1:]) + 1, list[Fitted]()
         with self._progress_bar(x.size, len(causes)) as show:
             for cause in causes:
@@ -93,7 +96,7 @@ class InContextEstimator(BaseEstimator):
             yield lambda done: bar.update(done - bar.n)
 
     def _unshrunk_positions(self, schema: Schema) -> tuple[int, ...]:
-        wanted = [self.unshrunk] if isinstance(self.unshrunk, str) else list(self.unshrunk)
+        wanted = np.array(self.unshrunk, object, ndmin=1).tolist()
         positions: dict[str | int, int] = {
             number: number for number in range(len(schema.names) if wanted else 0)
         }

@@ -20,13 +20,13 @@ def at_risk(outcome: Outcome, times: np.ndarray, weights: np.ndarray | None = No
 
 
 def steadied(risk_set: np.ndarray, n_rows: int) -> np.ndarray:
-    """Risk-set sizes, raised towards `sqrt(n_rows)` while delayed entry is still filling them.
+    """Risk-set sizes, raised to a floor until delayed entry first fills them that far.
 
     Otherwise one death among the first two entrants would halve every later survival probability
     (Lai and Ying, 1991, skip such risk sets). Without delayed entry nothing changes.
     """
-    largest_ahead = np.maximum.accumulate(risk_set[::-1])[::-1]
-    return np.maximum(risk_set, np.minimum(largest_ahead, np.sqrt(n_rows)))
+    floor = min(np.sqrt(n_rows), np.median(risk_set) / 2)
+    return np.where(np.maximum.accumulate(risk_set) < floor, floor, risk_set)
 
 
 def event_counts(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:

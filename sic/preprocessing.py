@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,13 @@ from scipy.sparse import issparse
 
 from sic.data import listing
 
+FEW_LEVELS = 20
 NUMERIC_KINDS = "biuf"
-NUMERIC_OBJECTS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+NUMERIC_OBJECTS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
+
+
+class UnseenLevelWarning(UserWarning):
+    """A category holds a label that the model does not know."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,11 @@ class Schema:
     named: bool  # False for an array, whose columns match by position
 
     @classmethod
-    def infer(cls, X: Any) -> "Schema":
-        """Numbers and booleans are numeric; text and pandas categories are unordered categories."""
+    def infer(cls, X: Any, forget_lone_labels: bool = False) -> "Schema":
+        """Numbers and booleans are numeric; text and pandas categories are unordered categories.
+
+        In a column with many levels, a label seen once teaches nothing and may be a patient's name.
+        """
         frame = as_frame(X)
         names, levels = _names(frame), {}
         for position in np.flatnonzero(~_numeric(frame)).tolist():
@@ -36,9 +45,12 @@ class Schema:
                     f"Column {names[position]!r} holds {content} values. "
                     "Convert it to numbers, such as an age in years, or leave it out."
                 )
-            if content not in NUMERIC_OBJECTS:
-                levels[position] = sorted(set(_labels(column)[1]))
-                _warn_of_numbers_as_text(names[position], column, levels[position])
+            if content not in NUMERIC_OBJECTS or column.isna().all():
+                codes, labels = _labels(column)
+                _warn_of_numbers_as_text(names[position], column, labels)
+                if forget_lone_labels and len(labels) > FEW_LEVELS:
+                    labels = list(compress(labels, np.bincount(codes + 1)[1:] > 1))
+                levels[position] = sorted(set(labels))
         return cls(names, levels, named=isinstance(X, pd.DataFrame))
 
     @property
@@ -91,6 +103,7 @@ class Schema:
             warnings.warn(
                 f"Column {self.names[position]!r} has values not seen in training, which count as missing: "
                 f"{listing(unseen)}.",
+                UnseenLevelWarning,
                 stacklevel=5,
             )
         return np.array([*(known.get(label, np.nan) for label in labels), np.nan])[codes]
@@ -134,10 +147,10 @@ def _labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 def _warn_of_numbers_as_text(name: str, column: pd.Series, levels: list[str]) -> None:
-    if len(levels) <= 20 or column.dtype == "category":
+    if len(levels) <= 5 or column.dtype == "category":
         return
     text = np.isnan(pd.to_numeric(np.array(levels, dtype=object), errors="coerce"))
-    if text.mean() < 0.2:
+    if text.mean() < 0.2 and (text.any() or len(levels) > FEW_LEVELS):
         strays = listing(repr(level) for level, stray in zip(levels, text) if stray)
         warnings.warn(
             f"Column {name!r} looks numeric but is text{f' ({strays})' if strays else ''}, so its "

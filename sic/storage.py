@@ -72,7 +72,7 @@ def save(estimator: "InContextEstimator", path: Path, notes: dict[str, Any]) -> 
             "row and outcome. Protect it as you do the cohort.",
             stacklevel=3,
         )
-    unshrunk = [estimator.unshrunk] if isinstance(estimator.unshrunk, str) else estimator.unshrunk
+    unshrunk = np.array(estimator.unshrunk, object, ndmin=1)
     description = {
         "format": FORMAT,
         "version": sic.__version__,

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 import zipfile
@@ -187,3 +188,19 @@ def test_files_that_are_no_model_get_a_clear_error(model, tmp_path, monkeypatch)
     monkeypatch.setattr("sic.storage.FORMAT", 0)
     with pytest.raises(ValueError, match="Upgrade"):
         sic.load(tmp_path / "newer")
+
+
+def test_names_in_the_cohort_do_not_reach_the_model(cohort):
+    X = cohort.X.assign(name=[f"Patient {number}" for number in range(600)])
+    assert b"Patient" not in pickle.dumps(SurvivalInContext().fit(X, cohort.y))
+
+
+def test_text_that_is_empty_in_training_is_ignored(model, cohort):
+    with_empty = SurvivalInContext(unshrunk=8).fit(cohort.X.assign(note=None), cohort.y)
+    with pytest.warns(UserWarning, match="'yes'"):
+        assert_allclose(with_empty.predict(cohort.X.assign(note="yes")), model.predict(cohort.X), atol=1e-5)
+
+
+def test_numbers_with_a_stray_word_do_not_become_categories_unannounced(cohort):
+    with pytest.warns(UserWarning, match="'score' looks numeric.*'n/a'"):
+        SurvivalInContext().fit(cohort.X.assign(score=[*np.arange(599) % 12, "n/a"]), cohort.y)

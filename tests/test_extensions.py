@@ -135,3 +135,22 @@ def test_explanations_sum_to_the_prediction_and_recover_the_true_parts():
     extreme = X.assign(left=X.left * 30, right=np.where(X.noise > 1, np.nan, X.right))
     for table in (X, extreme):
         assert_allclose(model.explain(table).sum(axis=1), model.predict(table), atol=1e-4)
+
+
+def test_short_follow_up_on_an_age_scale_keeps_the_hazard():
+    """Risk sets stay thin throughout, so steadying must not touch them."""
+    rng, n = np.random.default_rng(7), 4000
+    entry, wait = rng.uniform(40, 90, n), rng.exponential(4, n)
+    X, y = rng.normal(size=(n, 2)), make_outcome(entry + wait.clip(max=0.5), wait <= 0.5)
+    hazard = SurvivalInContext().fit(X, y, entry).predict_curves(X).cumulative_hazard([45, 85])
+    assert np.diff(hazard).mean() / 40 == pytest.approx(0.25, rel=0.12)
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_a_blank_that_the_model_never_saw_widens_the_band_to_the_columns_range(kind):
+    rng = np.random.default_rng(8)
+    high = rng.integers(2, size=2000)
+    X, time = pd.DataFrame({"marker": high.astype(kind)}), rng.exponential(np.exp(-1.5 * high))
+    model = SurvivalInContext().fit(X, make_outcome(time, time > 0))
+    low, top = model.predict_interval(pd.DataFrame({"marker": [None]}), [0.3])
+    assert low.item() < np.exp(-0.3 * np.exp(1.5)) < np.exp(-0.3) < top.item()

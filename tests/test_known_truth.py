@@ -142,3 +142,16 @@ def test_an_unshrunk_treatment_keeps_its_hazard_ratio():
     shrunk, unshrunk = np.exp(np.mean(ratios, 0))
     assert unshrunk == pytest.approx(0.7, abs=0.04)
     assert shrunk > 0.77
+
+
+@pytest.mark.parametrize("log_ratio", [0, 2])
+def test_a_small_far_off_group_gets_its_own_risk_and_spares_the_rest(log_ratio):
+    """A placeholder code with an average risk, or a real subgroup."""
+    rng, n = np.random.default_rng(9), 4000
+    far, level = np.arange(n) < 70, rng.uniform(3, 9, n)
+    rates = 0.2 * np.exp(np.where(far, log_ratio, 0.3 * (level - 6)))
+    X = with_noise(rng, n, level=np.where(far, rng.normal(99, 3, n), level))
+    predicted = survival(fitted(X, rng.exponential(1 / rates), 5), X, 1)
+    assert predicted[far].mean() == pytest.approx(np.exp(-rates[0]), abs=0.08)
+    top = ~far & (level > 8.7)
+    assert predicted[top].mean() == pytest.approx(np.exp(-rates[top]).mean(), abs=0.04)

@@ -1,4 +1,4 @@
-"""A table's columns become centred features: a normal score per number, an indicator per level or blank."""
+"""A table's columns become centred features: a normal score per number, an indicator per level or flaw."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from sic.curves import blocks
 from sic.model.scales import Scales, interpolate, level_off
 from sic.model.tensors import array, best, indices, tensor
 
-BLANK = -1
+BLANK, LOW_STRAY, HIGH_STRAY = -1, 1, 2  # a usual number has state 0, and a level has its own number
 INDICATOR_CELLS = 10**8  # past this, only the most frequent levels get an indicator
 
 
@@ -19,17 +19,20 @@ class Indicators:
     """One entry per indicator. A column with two states needs one; with more, no state is the reference."""
 
     column: np.ndarray
-    state: np.ndarray  # a level's number, or BLANK
+    state: np.ndarray
     share: np.ndarray
     n_states: np.ndarray
-    of_category: np.ndarray  # False for the blanks of a numeric column
+    of_category: np.ndarray  # False for the blanks and strays of a numeric column
     knows_blank: np.ndarray
+    fences: np.ndarray  # (n_indicators, 2)
 
     @classmethod
-    def fit(cls, x: np.ndarray, categorical: np.ndarray) -> "Indicators":
+    def fit(cls, x: np.ndarray, categorical: np.ndarray, fences: np.ndarray) -> "Indicators":
         found = [np.empty((0, 5), int)]
-        for column in np.flatnonzero(categorical | np.isnan(x).any(0)):
-            counts = np.bincount(_states(x[:, column], categorical[column]).astype(int) - BLANK)
+        for column in np.flatnonzero(categorical | np.isnan(x).any(0) | np.isfinite(fences).any(1)):
+            counts = np.bincount(
+                _states(x[:, column], categorical[column], fences[column]).astype(int) - BLANK
+            )
             states = np.flatnonzero(counts)
             wanted = states[counts[states] > 1] if len(states) > 2 else states[1:]
             entry = (column, wanted + BLANK, counts[wanted], len(states), counts[0] > 0)
@@ -37,12 +40,14 @@ class Indicators:
         entries = np.concatenate(found)
         frequent = best(tensor(entries[:, 2]), max(100, INDICATOR_CELLS // len(x)))
         column, state, count, n_states, knows_blank = entries[indices(frequent)].T
-        return cls(column, state, count / len(x), n_states, categorical[column], knows_blank > 0)
+        return cls(
+            column, state, count / len(x), n_states, categorical[column], knows_blank > 0, fences[column]
+        )
 
     def __call__(self, x: np.ndarray) -> Tensor:
         """Centred indicators. A blank in a column that had none reads 0: the average patient."""
         columns, first, spread = np.unique(self.column, return_index=True, return_inverse=True)
-        states = tensor(_states(x[:, columns], self.of_category[first])).index_select(
+        states = tensor(_states(x[:, columns], self.of_category[first], self.fences[first])).index_select(
             1, torch.as_tensor(spread)
         )
         # Levels of a larger category share one scale, so that one prior suits common and rare ones.
@@ -52,8 +57,11 @@ class Indicators:
         return values.masked_fill_((states == BLANK) & torch.as_tensor(~self.knows_blank), 0)
 
 
-def _states(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(values), BLANK, values * categorical)
+def _states(values: np.ndarray, categorical: np.ndarray, fences: np.ndarray) -> np.ndarray:
+    states = np.where(np.isnan(values), BLANK, values * categorical)
+    if np.isfinite(fences).any():
+        states[values < fences[..., 0]], states[values > fences[..., 1]] = LOW_STRAY, HIGH_STRAY
+    return states
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,9 @@ class Columns:
     @classmethod
     def fit(cls, x: np.ndarray, categorical: np.ndarray) -> "Columns":
         numeric = np.flatnonzero(~categorical)
-        return cls(numeric, Scales.fit(_chosen(x, numeric)), Indicators.fit(x, categorical))
+        scales, fences = Scales.fit(_chosen(x, numeric)), np.tile([-np.inf, np.inf], (x.shape[1], 1))
+        fences[numeric] = scales.fences
+        return cls(numeric, scales, Indicators.fit(x, categorical, fences))
 
     @property
     def source(self) -> np.ndarray:
@@ -84,6 +94,19 @@ class Columns:
             if len(self.indicators.column):
                 features[rows, n_numeric:] = self.indicators(x[rows])
         return features, position
+
+    def distribution(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """Values that stand for a column in the context, and their shares. Empty if it had blanks.
+
+        For a category, 0.5 stands for the levels without an indicator.
+        """
+        flags, own = self.indicators, self.indicators.column == column
+        if flags.knows_blank[own].any():
+            return np.empty(0), np.empty(0)
+        if column in self.numeric:
+            position = int(np.searchsorted(self.numeric, column))
+            return array(self.scales.knots[position]), array(self.scales.mass[position])
+        return np.append(flags.state[own], 0.5), np.append(flags.share[own], 1 - flags.share[own].sum())
 
     def outside_range(self, x: np.ndarray) -> np.ndarray:
         """Which values lie beyond those of the context."""

@@ -12,6 +12,7 @@ from sic.model.tensors import tensor
 
 OUTER = 2  # knots added beyond each end of the observed range
 REACH = np.array([2.0, 8.0])  # their distances from it, in standard deviations
+FEWEST_CODES = 3  # this many strays are a code or a group of their own, not a slip
 STRAY_SHARE = 0.02  # at most this share of a column, at each end, can be taken for entry errors
 
 
@@ -25,6 +26,7 @@ class Scales:
     raw : the standardised value itself. Both level off far out.
     rank, mass : the mid-rank of each knot, and the share of observed values nearest to it.
     distinct : the number of different knots of each column.
+    fences : (n_columns, 2). Beyond them lies a group of strays, such as a code 999; else infinite.
     """
 
     knots: Tensor
@@ -33,6 +35,7 @@ class Scales:
     rank: Tensor
     mass: Tensor
     distinct: Tensor
+    fences: np.ndarray
 
     @classmethod
     def fit(cls, x: np.ndarray) -> "Scales":
@@ -45,8 +48,10 @@ class Scales:
         ordered.sort(1)
         ordered[np.isinf(ordered[:, 0]), 0] = 0  # an empty column is a constant
         knots = np.take_along_axis(ordered, np.rint(levels * (count - 1)).astype(int), 1)
+        with_strays = knots
         for _ in range(2):
             knots = _mirrored(_without_strays(knots, levels))
+        fences = _fences(x, knots, with_strays)
         below, through = (
             torch.searchsorted(torch.from_numpy(ordered), torch.from_numpy(knots), side=side).numpy() / count
             for side in ("left", "right")
@@ -67,7 +72,9 @@ class Scales:
         normal_table, raw_table = (
             _levelled(tensor(t * (distinct > 1)[:, None]), mass) for t in (normal, raw)
         )
-        return cls(torch.as_tensor(knots), normal_table, raw_table, rank, mass, torch.as_tensor(distinct))
+        return cls(
+            torch.as_tensor(knots), normal_table, raw_table, rank, mass, torch.as_tensor(distinct), fences
+        )
 
     @property
     def observed_range(self) -> tuple[Tensor, Tensor]:
@@ -77,9 +84,12 @@ class Scales:
     def locate(self, x: np.ndarray, within_range: bool = False) -> Tensor:
         """Each value's fractional position among its column's knots; one past the last if it is missing."""
         values = torch.as_tensor(np.array(x.T, order="C"))
+        low, high = (end[:, None] for end in self.observed_range)
         if within_range:
-            low, high = self.observed_range
-            values.clamp_(low[:, None], high[:, None])
+            values.clamp_(low, high)
+        elif np.isfinite(self.fences).any():  # strays are read as they were in the context
+            below, above = torch.as_tensor(self.fences).T[..., None]
+            values = torch.where((values < below) | (values > above), values.clamp(low, high), values)
         n_knots = self.knots.shape[1]
         left = torch.searchsorted(self.knots[:, 1:-1].contiguous(), values, right=True)
         share = values.sub_(self.knots.gather(1, left)).div_(
@@ -103,6 +113,18 @@ def interpolate(tables: Tensor, position: Tensor) -> Tensor:
         mode="sum",
     )
     return values.view(len(position), n_columns * n_functions)
+
+
+def _fences(x: np.ndarray, knots: np.ndarray, with_strays: np.ndarray) -> np.ndarray:
+    """Halfway between the bulk and the nearest strays, where there are several of those."""
+    fences = np.tile([-np.inf, np.inf], (len(knots), 1))
+    for column in np.flatnonzero((knots != with_strays).any(1)):
+        for end, sign in ((0, -1), (-1, 1)):
+            edge, outer = sign * knots[column, end], sign * with_strays[column]
+            fence = (edge + outer[outer > edge].min(initial=np.inf)) / 2
+            if (sign * x[:, column] > fence).sum() >= FEWEST_CODES:
+                fences[column, end] = sign * fence
+    return fences
 
 
 # The helpers below treat the upper end of each column. Mirroring twice lets them treat both.

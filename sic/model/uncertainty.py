@@ -7,11 +7,27 @@ from sic.curves import HazardCurves, blocks
 from sic.model.backbones.compact.regression import Regression
 from sic.model.columns import Columns
 from sic.model.heads.hazard import Baseline
-from sic.model.tensors import array
+from sic.model.tensors import array, indices
 
 # Laplace's approximation takes the priors as known, though they were set from the same events. As with
 # Student's t, that matters in small cohorts: the variance is doubled without events, and halfway back here.
-EVENTS_TO_TRUST_THE_PRIORS = 100
+EVENTS_TO_TRUST_THE_PRIORS = 20
+
+
+def _blank_variance(
+    regression: Regression, columns: Columns, baseline: Baseline, x: np.ndarray
+) -> np.ndarray:
+    """The spread of the log hazard that each row's blanks hide, in columns that had none in the context."""
+    blank, variance = np.isnan(x), np.zeros(len(x))
+    modelled = columns.source[indices(regression.additive.kept)]
+    for column in np.intersect1d(np.flatnonzero(blank.any(0)), modelled):
+        values, shares = columns.distribution(column)
+        if len(values):
+            probes = np.full((len(values), x.shape[1]), np.nan)
+            probes[:, column] = values
+            parts = regression.contributions(columns, probes, baseline.shape_weights)[:, column]
+            variance[blank[:, column]] += shares @ array(parts) ** 2
+    return variance
 
 
 def hazard_variance(
@@ -33,7 +49,6 @@ def hazard_variance(
         by_period = curves.rates[rows, None] * exposure  # (n_rows, n_times, n_periods)
         variance[rows] += inflation * (by_period @ covariance * by_period).sum(2).clip(0)
     # Past follow-up the curve is a convention, which may be wrong by the factor of the extrapolation.
-    beyond = (
-        np.maximum(times / max(curves.follow_up, 1e-300), 1) if curves.follow_up > 0 else np.ones(len(times))
-    )
-    return variance * beyond**2 + (curves.cumulative_hazard(times) * np.log(beyond) / 2) ** 2
+    beyond = np.maximum(times / curves.follow_up, 1) if curves.follow_up > 0 else np.ones(len(times))
+    of_log = (np.log(beyond) / 2) ** 2 + _blank_variance(regression, columns, baseline, x)[:, None]
+    return variance * beyond**2 + curves.cumulative_hazard(times) ** 2 * of_log

@@ -39,6 +39,8 @@ class Events:
 
 
 class CovariateSource(Protocol):
+    widest: float  # the most features that it can supply
+
     def draws(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[Covariates]:
         """An endless supply; neighbours may share expensive work."""
 
@@ -54,6 +56,11 @@ class Censoring(Protocol):
 
 class Prior(ABC):
     """A distribution over tables. All randomness comes from the generator passed in."""
+
+    @property
+    def widest(self) -> float:
+        """The most features that it can supply."""
+        return np.inf
 
     @abstractmethod
     def tables(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[SurvivalTable]:
@@ -84,6 +91,10 @@ class ComposedPrior(Prior):
 
     covariates: CovariateSource
     processes: Mapping[str, Process]
+
+    @property
+    def widest(self) -> float:
+        return self.covariates.widest
 
     def tables(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[SurvivalTable]:
         processes = list(self.processes.values())

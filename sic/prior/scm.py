@@ -43,6 +43,7 @@ class StructuralCausalModels:
     largest_mean_width: float
     largest_mean_depth: float
     least_signal: float
+    widest: float = 100  # as in the paper; a graph's memory grows with the square of the features
 
     def __post_init__(self) -> None:
         limits = {"hidden_dim": self.largest_mean_width, "num_layers": self.largest_mean_depth}

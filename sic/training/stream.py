@@ -69,6 +69,7 @@ class Stream:
         if self.curriculum is not None and progress < self.curriculum.until:
             shapes = shapes.grown_from(self.curriculum.start, progress / self.curriculum.until)
         n_context, n_rows, n_features = shapes.draw(rng)
+        n_features = int(min(n_features, self.prior.widest))
         tables = islice(self.prior.tables(rng, n_rows, n_features), MOST_REJECTIONS + self.batch_size)
         usable = (table for table in tables if table.event[:n_context].mean() > shapes.least_event_share)
         tasks = [Task.split(table, n_context) for table in islice(usable, self.batch_size)]

@@ -72,7 +72,8 @@ def test_other_settings_never_share_a_checkpoint(pretrain_config):
         "head.bins=50",
         "prior=discrete",
         "budget=cpu",
-        "stage=2",
+        "init=compact",
+        "init=tabicl_small",
         "stage.recipe.steps=9",
     ]
     assert len({checkpoint_path(pretrain_config(change)) for change in changes}) == len(changes)

@@ -21,6 +21,7 @@ class ClinicalCovariates:
 
     blank_share: float
     error_share: float
+    widest: float = np.inf
 
     def draws(self, rng: Rng, n_rows: int, n_features: int) -> Iterator[Covariates]:
         while True:

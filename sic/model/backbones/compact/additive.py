@@ -14,6 +14,7 @@ from sic.model.tensors import array, best, indices
 MOST_EXPANDED = 48  # features that get curves, and that enter products
 MOST_TRENDING = 24
 MOST_COMPONENTS = 40
+RARE_LEVEL = 0.01  # rarer levels add much time to the components, and little variance
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ class Additive:
         """Choose the terms, given the residuals without covariates. `unshrunk` is a mask of features."""
         distinct = np.append(array(columns.scales.distinct), np.full(len(columns.indicators.column), 2))
         kept, trending, curved = _screened(features, residuals, n_events, distinct, unshrunk)
-        axes, variances = _components(features, int((distinct > 1).sum()))
+        flags = columns.indicators
+        common = np.append(
+            distinct[: len(columns.numeric)] > 1, (flags.n_states < 3) | (flags.share > RARE_LEVEL)
+        )
+        axes, variances = _components(features, torch.as_tensor(np.flatnonzero(common)))
         n_harmonics = int(np.clip(1.3 * np.log(n_events) - 2.5, 3, 14))
         tables, spread = _curve_tables(columns.scales, torch.as_tensor(curved), n_harmonics)
         harmonic = np.arange(n_harmonics + 1)
@@ -99,13 +104,14 @@ def _screened(
     return kept, trending, most_promising(kept[distinct[kept] > 2], n_expanded)
 
 
-def _components(features: Tensor, n_varying: int) -> tuple[Tensor, np.ndarray]:
+def _components(features: Tensor, among: Tensor) -> tuple[Tensor, np.ndarray]:
     """Axes that give leading principal components of unit variance, and the components' own variances."""
-    n_rows, n_features = features.shape
+    (n_rows, n_features), n_varying = features.shape, len(among)
     count = min(n_varying // 4, int(np.clip(n_varying / 16, 3, MOST_COMPONENTS)), n_rows // 6)
     if count == 0:
         return torch.zeros(n_features, 0), np.zeros(0)
-    tall = features if n_features <= n_rows else features.T
+    table = features if n_varying == n_features else features.index_select(1, among)
+    tall = table if n_varying <= n_rows else table.T
     sizes, vectors = torch.linalg.eigh((tall.T @ tall).double())
     variances = array(sizes)[::-1] / n_rows
     # A null component, or one of a tied pair, is decided by rounding errors.
@@ -115,7 +121,8 @@ def _components(features: Tensor, n_varying: int) -> tuple[Tensor, np.ndarray]:
     )
     chosen = torch.as_tensor(len(sizes) - 1 - clear)
     axes = (vectors[:, chosen] / (sizes[chosen] / n_rows).sqrt()).float()
-    return axes if tall is features else tall @ axes / sizes[chosen].sqrt().float(), variances[clear]
+    axes = axes if tall is table else tall @ axes / sizes[chosen].sqrt().float()
+    return torch.zeros(n_features, len(clear)).index_copy_(0, among, axes), variances[clear]
 
 
 def _curve_tables(scales: Scales, curved: Tensor, n_harmonics: int) -> tuple[Tensor, np.ndarray]:
