@@ -11,7 +11,7 @@ from sic.model.tensors import array, indices
 
 # Laplace's approximation takes the priors as known, though they were set from the same events. As with
 # Student's t, that matters in small cohorts: the variance is doubled without events, and halfway back here.
-EVENTS_TO_TRUST_THE_PRIORS = 20
+EVENTS_TO_TRUST_THE_PRIORS = 35
 
 
 def _blank_variance(

@@ -17,7 +17,7 @@ from experiments.nested_cv import FoldResult
 from experiments.store import read_record, read_suites, write_record
 from sic.checkpoint import describe, resolve
 
-FIXTURE = Path(__file__).parent / "fold_format1.json"
+FIXTURE = Path(__file__).parents[1] / "formats/fold_format1.json"
 
 
 @pytest.fixture

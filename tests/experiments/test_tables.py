@@ -18,7 +18,7 @@ from experiments.store import write_record
 
 PAPER_CSV = Path(__file__).parents[2] / "results" / "paper.csv"
 PAPER = Published(PAPER_CSV)
-TEMPLATE = json.loads((Path(__file__).parent / "fold_format1.json").read_text())
+TEMPLATE = json.loads((Path(__file__).parents[1] / "formats/fold_format1.json").read_text())
 WEIGHTS = {
     "sha256": "ab" * 32,
     "model": "tiny",
