@@ -91,9 +91,9 @@ def _competing_scores(
     if find_spec("hazardous"):
         models["survival_boost"] = _SurvivalBoost
     for name, model in models.items():
-        start = time.perf_counter()
+        start = time.process_time()
         incidence = model().fit(X.iloc[seen], y[seen]).predict_incidence(X.iloc[new])
-        predicted, seconds = incidence.at(times), time.perf_counter() - start
+        predicted, seconds = incidence.at(times), time.process_time() - start
         first, second = cause_brier_scores(incidence, y[new], y[seen], times).mean(1)
         yield {
             "method": name,
@@ -105,7 +105,7 @@ def _competing_scores(
 
 
 def competing_scores(n_rows: int, effects: Literal["linear", "nonlinear"], seed: int) -> Iterator[Row]:
-    """Each method's Brier score for both causes, its time, and its error against the true incidence."""
+    """Each method's Brier score for both causes, its processor time, and its error against the true incidence."""
     cohort = simulations.competing(np.random.default_rng(seed), 2 * n_rows, effects)
     for row in _competing_scores(cohort.X, cohort.y, slice(n_rows), slice(n_rows, None), TIMES):
         error = np.abs(row.pop("predicted") - cohort.truth(TIMES)[n_rows:]).mean()
