@@ -38,6 +38,7 @@ FIRST_VERSION: dict[str, Any] = {
     "row_nhead": 8,
     "icl_nhead": 4,
 }
+RARE = 0.05
 MOST_CELLS = 5_000_000  # every cell becomes a vector, and every pair of rows an attention weight
 MOST_ROWS, MOST_FEATURES = 50_000, 500
 
@@ -84,7 +85,7 @@ class TabICLBackbone(Backbone):
             getattr(self, name).load_state_dict(weights)
 
     def encode(self, contexts: Sequence[Context], columns: Sequence[Columns]) -> Encoding:
-        n_rows, n_features = len(contexts[0].x), max(1, *(len(each.source) for each in columns))
+        n_rows, n_features = len(contexts[0].x), max(1, *(len(_common(each)) for each in columns))
         if any(context.outcome.entry is not None or context.unshrunk for context in contexts):
             raise ValueError("Delayed entry and unshrunk columns need the compact model.")
         if n_rows > MOST_ROWS or n_features > MOST_FEATURES or n_rows * n_features > MOST_CELLS:
@@ -92,7 +93,9 @@ class TabICLBackbone(Backbone):
                 f"The paper's architecture takes {MOST_ROWS:,} rows, {MOST_FEATURES} features and "
                 f"{MOST_CELLS:,} cells at most, not {n_rows:,} by {n_features:,}. Use the compact model."
             )
-        features = [each.read(context.x, within_range=True)[0] for context, each in zip(contexts, columns)]
+        features = [
+            each.read(context.x, True)[0][:, _common(each)] for context, each in zip(contexts, columns)
+        ]
         of_columns, of_rows = KVCache(), KVCache()
         with _mixed_precision(features[0]):
             rows = self._embed_rows(features, n_features, of_columns, n_rows) + self.embedding(contexts)
@@ -100,7 +103,7 @@ class TabICLBackbone(Backbone):
         return Encoding(Attended(n_features, _unpacked(of_columns), _unpacked(of_rows)))
 
     def decode(self, state: Attended, columns: Sequence[Columns], queries: Sequence[np.ndarray]) -> Tensor:
-        features = [each.read(x)[0] for x, each in zip(queries, columns)]
+        features = [each.read(x)[0][:, _common(each)] for x, each in zip(queries, columns)]
         with _mixed_precision(features[0]):
             rows = self._embed_rows(features, state.n_features, _packed(state.of_columns), None)
             h = self.in_context.forward_with_cache(rows, _packed(state.of_rows), None, True, False)
@@ -119,6 +122,13 @@ class TabICLBackbone(Backbone):
         cells = cells.transpose(1, 2)  # (batch, n_rows, n_features, embed_dim)
         tokens = self.row_interactor.cls_tokens.expand(*cells.shape[:2], -1, -1)
         return self.row_interactor._aggregate_embeddings(torch.cat([tokens, cells], 2))
+
+
+def _common(columns: Columns) -> Tensor:
+    """The features to use. Rare indicators would crowd the others out of a row's fixed width."""
+    share = columns.indicators.share
+    common = np.append(np.ones(len(columns.numeric), bool), np.minimum(share, 1 - share) >= RARE)
+    return torch.as_tensor(np.flatnonzero(common))
 
 
 def _mixed_precision(like: Tensor) -> torch.autocast:
