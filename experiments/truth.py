@@ -105,7 +105,7 @@ def _competing_scores(
 
 
 def competing_scores(n_rows: int, effects: Literal["linear", "nonlinear"], seed: int) -> Iterator[Row]:
-    """Each method's Brier score for both causes, its processor time, and its error against the true incidence."""
+    """Each method's Brier score for both causes, its processor time, and its error in the incidence."""
     cohort = simulations.competing(np.random.default_rng(seed), 2 * n_rows, effects)
     for row in _competing_scores(cohort.X, cohort.y, slice(n_rows), slice(n_rows, None), TIMES):
         error = np.abs(row.pop("predicted") - cohort.truth(TIMES)[n_rows:]).mean()

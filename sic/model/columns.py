@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from sic.curves import blocks
-from sic.model.scales import Scales, interpolate, level_off
+from sic.model.scales import Scales, level_off
 from sic.model.tensors import array, best, indices, tensor
 
 BLANK, LOW_STRAY, HIGH_STRAY = -1, 1, 2  # a usual number has state 0, and a level has its own number
@@ -88,9 +88,9 @@ class Columns:
         """The features of some rows, and the positions of their numeric values among the knots."""
         n_numeric = len(self.numeric)
         features, position = torch.empty(len(x), len(self.source)), torch.empty(len(x), n_numeric)
-        for rows in blocks(len(x), 8 * min(features.shape[1], 500)):
-            position[rows] = self.scales.locate(_chosen(x[rows], self.numeric), within_range)
-            features[rows, :n_numeric] = interpolate(self.scales.normal[..., None], position[rows])
+        for rows in blocks(len(x), 8 * min(features.shape[1], 5000)):
+            numbers = _chosen(x[rows], self.numeric)
+            features[rows, :n_numeric], position[rows] = self.scales.locate(numbers, within_range)
             if len(self.indicators.column):
                 features[rows, n_numeric:] = self.indicators(x[rows])
         return features, position

@@ -1,6 +1,7 @@
 """Robust scales for numeric columns. Every function of a column is a table of values at its knots."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -81,8 +82,11 @@ class Scales:
         """The lowest and highest value of each column, entry errors aside."""
         return self.knots[:, OUTER], self.knots[:, -OUTER - 1]
 
-    def locate(self, x: np.ndarray, within_range: bool = False) -> Tensor:
-        """Each value's fractional position among its column's knots; one past the last if it is missing."""
+    def locate(self, x: np.ndarray, within_range: bool = False) -> tuple[Tensor, Tensor]:
+        """Each value's normal score, and its fractional position among its column's knots.
+
+        A missing value scores 0 and lies one past the last knot.
+        """
         values = torch.as_tensor(np.array(x.T, order="C"))
         low, high = (end[:, None] for end in self.observed_range)
         if within_range:
@@ -90,12 +94,15 @@ class Scales:
         elif np.isfinite(self.fences).any():  # strays are read as they were in the context
             below, above = torch.as_tensor(self.fences).T[..., None]
             values = torch.where((values < below) | (values > above), values.clamp(low, high), values)
-        n_knots = self.knots.shape[1]
-        left = torch.searchsorted(self.knots[:, 1:-1].contiguous(), values, right=True)
-        share = values.sub_(self.knots.gather(1, left)).div_(
-            self.knots.diff().clamp_(min=1e-300).gather(1, left)
-        )
-        return share.clamp_(0, 1).float().add_(left).nan_to_num_(n_knots).T.contiguous()
+        inner, gaps, rises = self._segments
+        left = torch.searchsorted(inner, values, right=True)
+        share = values.sub_(self.knots.gather(1, left)).div_(gaps.gather(1, left)).float().clamp_(0, 1)
+        normal = self.normal.gather(1, left).addcmul_(rises.gather(1, left), share).nan_to_num_(0)
+        return normal.T, share.add_(left).nan_to_num_(self.knots.shape[1]).T
+
+    @cached_property
+    def _segments(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.knots[:, 1:-1].contiguous(), self.knots.diff().clamp_(min=1e-300), self.normal.diff()
 
 
 def interpolate(tables: Tensor, position: Tensor) -> Tensor:

@@ -46,3 +46,20 @@ def best(merit: Tensor, most: int) -> Tensor:
 
 def indices(positions: Tensor) -> np.ndarray:
     return positions.cpu().numpy()
+
+
+def take(matrix: Tensor, columns: Tensor) -> Tensor:
+    """Some columns. `gather` uses every thread, which `index_select` does not."""
+    return matrix.gather(1, columns.expand(len(matrix), -1))
+
+
+def in_parts(matrix: Tensor) -> Tensor:
+    """Rows as a batch of equal parts: threads share a batch, but not one thin product."""
+    n_parts = 8 if len(matrix) % 1024 == 0 else 1
+    return matrix.unflatten(0, (n_parts, len(matrix) // n_parts))
+
+
+def thin_product(weights: Tensor, values: Tensor) -> Tensor:
+    """`weights @ values.T`, for a few rows of weights and many of values."""
+    parts = in_parts(values)
+    return torch.bmm(weights.expand(len(parts), -1, -1), parts.mT).transpose(0, 1).flatten(1)

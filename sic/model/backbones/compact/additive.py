@@ -9,7 +9,7 @@ from torch import Tensor
 from sic.model.backbones.compact.terms import Kind, Note, Terms
 from sic.model.columns import Columns
 from sic.model.scales import OUTER, Scales, interpolate
-from sic.model.tensors import array, best, indices
+from sic.model.tensors import array, best, indices, take
 
 MOST_EXPANDED = 48  # features that get curves, and that enter products
 MOST_TRENDING = 24
@@ -67,9 +67,9 @@ class Additive:
 
     def __call__(self, features: Tensor, position: Tensor) -> Tensor:
         """(n_rows, n_values)."""
-        curves = interpolate(self.tables, position.index_select(1, self.curved))
+        curves = interpolate(self.tables, take(position, self.curved))
         return torch.cat(
-            [features @ self.axes, features.index_select(1, self.kept), curves.index_select(1, self.useful)],
+            [features @ self.axes, take(features, self.kept), take(curves, self.useful)],
             1,
         )
 
@@ -110,7 +110,7 @@ def _components(features: Tensor, among: Tensor) -> tuple[Tensor, np.ndarray]:
     count = min(n_varying // 4, int(np.clip(n_varying / 16, 3, MOST_COMPONENTS)), n_rows // 6)
     if count == 0:
         return torch.zeros(n_features, 0), np.zeros(0)
-    table = features if n_varying == n_features else features.index_select(1, among)
+    table = features if n_varying == n_features else take(features, among)
     tall = table if n_varying <= n_rows else table.T
     sizes, vectors = torch.linalg.eigh((tall.T @ tall).double())
     variances = array(sizes)[::-1] / n_rows

@@ -10,7 +10,7 @@ from torch import Tensor
 from sic.model.backbones.compact.terms import Terms
 from sic.model.risk_sets import RiskSets
 from sic.model.task import Context
-from sic.model.tensors import array, tensor
+from sic.model.tensors import array, in_parts, take, tensor, thin_product
 
 BLOCK_ROWS = 4096
 FEWEST_SAMPLED = 2200
@@ -100,11 +100,14 @@ class Likelihood:
 
     def scores(self, beta: Tensor) -> Tensor:
         weights = self.weights(beta)
-        return torch.cat([weights @ values.T for _, values in self.design], 1)
+        by_block = [thin_product(weights, values) for _, values in self.design]
+        return torch.cat(by_block, 1)
 
     def gradient(self, point: Point) -> Tensor:
-        by_block = [point.residuals[:, rows] @ values for rows, values in self.design]
-        return torch.stack(by_block).sum(0, dtype=torch.float64)[self.shape, self.value]
+        by_block = [
+            in_parts(point.residuals[:, rows].T).mT @ in_parts(values) for rows, values in self.design
+        ]
+        return torch.cat(by_block).sum(0, dtype=torch.float64)[self.shape, self.value]
 
     def information(self, point: Point) -> tuple[Tensor, Tensor]:
         """The negative Hessian, and each term's mean over the risk sets of each period."""
@@ -117,7 +120,7 @@ class Likelihood:
         row_weights = (shapes[:, :, None] * shapes[:, None]).permute(1, 2, 0) @ expected  # (3, 3, n_rows)
 
         spans = [slice(*self.starts[shape : shape + 2]) for shape in range(3)]
-        parts = [values, *(values.index_select(1, self.value[span]) for span in spans[1:])]
+        parts = [values, *(take(values, self.value[span]) for span in spans[1:])]
         moments = torch.empty(len(self.value), len(self.value), dtype=torch.float64)
         for a in range(3):
             for b in range(a, 3):

@@ -10,9 +10,10 @@ from sic.model.risk_sets import LARGEST_LOG_RATE
 
 # Moves are measured by the variance of the change in the log hazard.
 SMALL_MOVE = 0.03  # within this, the likelihood's quadratic approximation is trusted
-SMALL_MOVE_IN_ALL = 150.0  # the same, summed over events: large cohorts resolve smaller errors
+SMALL_MOVE_IN_ALL = 600.0  # the same, summed over events: large cohorts resolve smaller errors
 STALE_MOVE = 0.6  # this far from where it was computed, the information is computed again
 SMALL_CHANGE = 0.4  # of one coefficient: a rare value adds little variance, however far it moves
+MOST_SMALL_STEPS = 2  # after these, only all but redundant terms are still trading places
 LONGEST_STRIDE = 8.0  # of any row's log hazard in one step: Newton overshoots on an exponential
 
 
@@ -54,17 +55,20 @@ class Posterior:
         self.log_sd = log_sd
         self._invert()
         small = min(SMALL_MOVE, SMALL_MOVE_IN_ALL / self.n_events)
+        small_steps = 0
         for _ in range(most_steps):
             step = self.mean.detach() - self.beta
-            if self._size(step) < small and not (step.abs() > SMALL_CHANGE).any():
-                return
-            if not (length := self._advance(step)):
+            if self._size(step) < small:
+                if not (step.abs() > SMALL_CHANGE).any():
+                    return
+                small_steps += 1
+            if small_steps > MOST_SMALL_STEPS or not (length := self._advance(step)):
                 break
-            if length < 0.5 or self._size(self.beta - self.measured_at) > STALE_MOVE:
+            if (length < 0.5 and not small_steps) or self._size(self.beta - self.measured_at) > STALE_MOVE:
                 self._measure()
             else:
                 self._solve()
-        if most_steps > 1:  # a column all but fixes the order of events: stay at the last safe point
+        if most_steps > 1:  # the mode is out of reach, or not worth reaching: stay at the last safe point
             self.mean = self.beta + self.mean - self.mean.detach()
 
     def _advance(self, step: Tensor) -> float:

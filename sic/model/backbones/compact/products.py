@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from sic.model.tensors import take, thin_product
+
 FACTOR_LIMIT, PRODUCT_LIMIT = 4.0, 6.0
 
 
@@ -18,7 +20,7 @@ class Factors:
     scales: Tensor
 
     def unclipped(self, values: Tensor) -> Tensor:
-        parts = [values.index_select(1, self.plain), (self.weights @ values.T).T, torch.ones(len(values), 1)]
+        parts = [take(values, self.plain), thin_product(self.weights, values).T, torch.ones(len(values), 1)]
         return torch.cat(parts, 1).mul_(self.scales)
 
     def __call__(self, values: Tensor) -> Tensor:
@@ -42,11 +44,11 @@ class Products:
     scales: Tensor
 
     def unclipped(self, factors: Tensor) -> Tensor:
-        return factors.index_select(1, self.left).mul_(factors.index_select(1, self.right)).mul_(self.scales)
+        return take(factors, self.left).mul_(take(factors, self.right)).mul_(self.scales)
 
     def __call__(self, values: Tensor) -> Tensor:
         products = self.unclipped(self.factors(values)).clamp_(-PRODUCT_LIMIT, PRODUCT_LIMIT)
-        return torch.cat([values.index_select(1, self.kept), products], 1)
+        return torch.cat([take(values, self.kept), products], 1)
 
     def pull_back(self, values: Tensor, slopes: Tensor) -> Tensor:
         """Slopes on the inputs that give the same `sum(values * slopes)` as `slopes` on the outputs.
