@@ -22,7 +22,6 @@ from sic.metrics import concordance, integrated_brier_score
 
 SCORED_ROWS = 60_000
 WIDE_NEW_ROWS = 600
-SECONDS_WORTH_REPEATING = 0.5
 Split = tuple[pd.DataFrame, np.ndarray, pd.DataFrame, np.ndarray]
 
 
@@ -49,6 +48,13 @@ class Case:
             yield table.X[:cut], table.y[:cut], table.X[cut:], table.y[cut:]
 
 
+def _worth_repeating(seconds: list[float], contender: str) -> bool:
+    """Seven runs of a quick fit. The closest rivals get three of a longer one: a first run is erratic."""
+    if len(seconds) < 7 and sum(seconds) < 0.4:
+        return True
+    return contender in ("sic", "xgboost") and len(seconds) < 3 and seconds[0] < 10
+
+
 def measure(case: Case, contender: str, threads: int, seed: int) -> dict[str, Any]:
     """Means over the case's splits. Call it in a process of its own, whose peak memory it reports."""
     torch.set_num_threads(threads)
@@ -60,7 +66,7 @@ def measure(case: Case, contender: str, threads: int, seed: int) -> dict[str, An
         for X, y, X_new, y_new in case.splits(seed):
             seconds: list[float] = []
             timed = X_new[: len(X) // 4 + 1]  # as in a fold; a wide table is scored on more rows
-            while len(seconds) < 5 and sum(seconds) < SECONDS_WORTH_REPEATING:
+            while _worth_repeating(seconds, contender):
                 start = time.perf_counter()
                 curves = run(X, y, timed)
                 seconds.append(time.perf_counter() - start)

@@ -80,11 +80,11 @@ class Network(nn.Module):
         return [self.head.summarise(context, h[:, :wanted]) for context, h in zip(contexts, h_context)]
 
     def _decode(self, state: Any, columns: Sequence[Columns], queries: Sequence[np.ndarray]) -> Tensor:
-        parts = [
-            self.backbone.decode(state, columns, [x[start : start + ROWS_AT_ONCE] for x in queries])
-            for start in range(0, len(queries[0]), ROWS_AT_ONCE)
-        ]
-        return torch.cat(parts, 1) if parts else torch.empty(len(queries), 0, self.backbone.width)
+        h = torch.empty(len(queries), len(queries[0]), self.backbone.width)
+        for start in range(0, len(queries[0]), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            h[:, rows] = self.backbone.decode(state, columns, [x[rows] for x in queries])
+        return h
 
     @torch.inference_mode()
     def fit(self, context: Context) -> Fitted:

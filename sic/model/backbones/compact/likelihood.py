@@ -26,31 +26,36 @@ class Design:
     """
 
     def __init__(self, n_rows: int, build: Callable[[slice], Tensor], sample: tuple[Tensor, Tensor] | None):
-        self.n_rows, self.sample = n_rows, sample
-        self.blocks = [self._stored(build(rows)) for rows in self._slices()]
+        self.n_rows, self.sample, self.values = n_rows, sample, torch.empty(n_rows, 0)
+        self.blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, n_rows, BLOCK_ROWS)]
+        self._store((rows, build(rows)) for rows in self.blocks)
 
-    def _slices(self) -> list[slice]:
-        return [slice(start, start + BLOCK_ROWS) for start in range(0, self.n_rows, BLOCK_ROWS)]
-
-    def _stored(self, values: Tensor) -> Tensor:
-        return values.half() if self.n_rows * values.shape[1] > HALF_PRECISION_CELLS else values
+    def _store(self, parts: Iterator[tuple[slice, Tensor]]) -> None:
+        """Into one matrix, over the old values where they fit: fresh memory is slow, and fragments."""
+        matrix = self.values
+        for rows, values in parts:
+            width = values.shape[1]
+            if len(self.blocks) == 1:
+                matrix = values
+                continue
+            if rows.start == 0 and (width > matrix.shape[1] or torch.is_grad_enabled()):
+                precision = torch.half if self.n_rows * width > HALF_PRECISION_CELLS else torch.float
+                matrix = torch.empty(self.n_rows, width, dtype=precision)
+            matrix[rows, :width] = values
+        self.values = matrix[:, :width]
 
     def __iter__(self) -> Iterator[tuple[slice, Tensor]]:
-        return ((rows, block.float()) for rows, block in zip(self._slices(), self.blocks))
+        """Blocks in single precision, each valid until the next."""
+        if self.values.dtype == torch.float:
+            return ((rows, self.values[rows]) for rows in self.blocks)
+        scratch = torch.empty(BLOCK_ROWS, self.values.shape[1])
+        return ((rows, scratch[: self.n_rows - rows.start].copy_(self.values[rows])) for rows in self.blocks)
 
     def rebuild(self, layer: Callable[[Tensor], Tensor]) -> None:
-        """Block by block, so that old and new values are never both held in full."""
-        for number, (_, values) in enumerate(self):
-            self.blocks[number] = self._stored(layer(values))
+        self._store((rows, layer(values)) for rows, values in self)
 
     def sampled(self) -> Tensor:
-        if self.sample is None:
-            return self.blocks[0] if len(self.blocks) == 1 else torch.cat(self.blocks)
-        rows = self.sample[0]
-        by_block = (rows % BLOCK_ROWS).split(torch.bincount(rows // BLOCK_ROWS).tolist())
-        return torch.cat(
-            [block.index_select(0, within) for block, within in zip(self.blocks, by_block)]
-        ).float()
+        return self.values if self.sample is None else self.values.index_select(0, self.sample[0]).float()
 
 
 def draw_sample(context: Context, features: Tensor, residual: Tensor) -> tuple[Tensor, Tensor] | None:
@@ -104,10 +109,10 @@ class Likelihood:
         return torch.cat(by_block, 1)
 
     def gradient(self, point: Point) -> Tensor:
-        by_block = [
-            in_parts(point.residuals[:, rows].T).mT @ in_parts(values) for rows, values in self.design
-        ]
-        return torch.cat(by_block).sum(0, dtype=torch.float64)[self.shape, self.value]
+        total = torch.zeros(3, self.n_values, dtype=torch.float64)
+        for rows, values in self.design:
+            total += (in_parts(point.residuals[:, rows].T).mT @ in_parts(values)).sum(0)
+        return total[self.shape, self.value]
 
     def information(self, point: Point) -> tuple[Tensor, Tensor]:
         """The negative Hessian, and each term's mean over the risk sets of each period."""
@@ -137,5 +142,7 @@ class Likelihood:
         if self.design.sample is None:
             return 0.0
         row_weights = self.risk_sets.shapes.square().T @ point.expected
-        exact = torch.stack([row_weights[:, rows] @ values.square() for rows, values in self.design]).sum(0)
+        exact = torch.zeros(3, self.n_values)
+        for rows, values in self.design:
+            exact.addmm_(row_weights[:, rows], values.square())
         return (0.7 * exact[self.shape, self.value] - sampled).clamp(min=0)
