@@ -30,7 +30,12 @@ def test_measurements_come_from_the_default_weights(study):
 
 @pytest.mark.parametrize(
     ("method", "label"),
-    [("sic", "SIC `compact`"), ("sic_tabicl", "SIC `tabicl_small`"), ("ridge_cox", "Ridge Cox")],
+    [
+        ("sic", "SIC `compact`"),
+        ("sic_tabicl", "SIC `tabicl_small`"),
+        ("coxph", "CoxPH"),
+        ("ridge_cox", "Ridge Cox"),
+    ],
 )
 def test_the_readme_shows_the_committed_means(method, label):
     lines = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
