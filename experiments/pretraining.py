@@ -1,7 +1,5 @@
 """From a Hydra config to a finished checkpoint."""
 
-import hashlib
-import json
 import logging
 import os
 import shutil
@@ -16,6 +14,7 @@ from filelock import FileLock
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 
+from experiments.store import fingerprint
 from experiments.tracking import open_tracker
 from sic import checkpoint
 from sic.files import atomic_path
@@ -31,10 +30,6 @@ FROM_SCRATCH = "Pass encoder=PATH to a copy of the file, or encoder=null to trai
 
 def _plain(node: Any) -> Any:
     return OmegaConf.to_container(node, resolve=True)
-
-
-def _digest(settings: Any) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
 
 
 def _unnamed(group: dict[str, Any]) -> dict[str, Any]:
@@ -56,14 +51,14 @@ def build_prior(cfg: DictConfig) -> Prior:
 
 
 def _run_folder(cfg: DictConfig) -> Path:
-    name = f"{cfg.model.name}-{cfg.head.name}-{cfg.prior.name}-{_digest(run_settings(cfg))}"
+    name = f"{cfg.model.name}-{cfg.head.name}-{cfg.prior.name}-{fingerprint(run_settings(cfg))}"
     return Path(cfg.output_dir, cfg.budget.name, name)
 
 
 def checkpoint_path(cfg: DictConfig) -> Path:
     """Named from the config and the starting weights, so that a command finds its own run and no other."""
     start = _starting_checkpoint(cfg)
-    digest = _digest([_plain(cfg.stage.recipe), start and checkpoint.describe(start)["sha256"]])
+    digest = fingerprint(_plain(cfg.stage.recipe), start and checkpoint.describe(start)["sha256"])
     return _run_folder(cfg) / f"stage{cfg.stage.number}-{digest}.pt"
 
 

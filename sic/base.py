@@ -45,6 +45,11 @@ def normal_quantile(level: float) -> float:
     return float(ndtri((1 + level) / 2))
 
 
+def from_first_event(times: np.ndarray, curves: SurvivalCurves) -> np.ndarray:
+    """Where a band's limit of risk is read. Before the first event the estimate is 0 and the truth is not."""
+    return np.where(times > 0, np.maximum(times, curves.times[0]), 0)
+
+
 class InContextEstimator(BaseEstimator):
     """Base of `SurvivalInContext` and `CompetingRisksInContext`, which document the parameters."""
 
@@ -97,10 +102,9 @@ class InContextEstimator(BaseEstimator):
 
     def _unshrunk_positions(self, schema: Schema) -> tuple[int, ...]:
         wanted = np.array(self.unshrunk, object, ndmin=1).tolist()
-        positions: dict[str | int, int] = {
-            number: number for number in range(len(schema.names) if wanted else 0)
-        }
-        positions |= {name: number for number, name in enumerate(schema.names if wanted else ())}
+        if not wanted:
+            return ()
+        positions = {key: number for number, name in enumerate(schema.names) for key in (number, name)}
         if absent := [repr(column) for column in wanted if column not in positions]:
             raise ValueError(f"unshrunk names columns that X does not have: {listing(absent)}.")
         return tuple(positions[column] for column in wanted)
@@ -173,13 +177,10 @@ class InContextEstimator(BaseEstimator):
     def _hazard_spread(
         self, x: np.ndarray, times: ArrayLike, fitted: Fitted, curves: SurvivalCurves
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """One cause's cumulative hazard; and, for its upper limit, a hazard and that hazard's variance.
-
-        Before the first event the estimate is 0 and the truth is not, so the limit is the first event's.
-        """
+        """One cause's cumulative hazard; and, for its upper limit, a hazard and that hazard's variance."""
         regression, times = self._regression(fitted, "Intervals"), check_times(times)
         assert isinstance(curves, HazardCurves)
-        later = np.where(times > 0, np.maximum(times, curves.times[0]), 0)
+        later = from_first_event(times, curves)
         with on_device(self.network_.device):
             variance = hazard_variance(regression, fitted.columns, fitted.summary, x, curves, later)
         return curves.cumulative_hazard(times), curves.cumulative_hazard(later), variance

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_trapezoid
 
-from sic.base import InContextEstimator, normal_quantile
+from sic.base import InContextEstimator, from_first_event, normal_quantile
 from sic.curves import SurvivalCurves, check_times
 from sic.data import check_outcome, listing, make_outcome
 from sic.incidence import IncidenceCurves
@@ -96,7 +96,7 @@ class CompetingRisksInContext(InContextEstimator):
         """
         curves = self._incidence(x)
         own_times = curves.cause_curves[position].times
-        later = np.where(times > 0, np.maximum(times, own_times[0]), 0)
+        later = from_first_event(times, curves.cause_curves[position])
         grid = np.unique(np.append(0, own_times[np.linspace(0, len(own_times) - 1, 32).astype(int)]))
         last = np.searchsorted(grid, later, "right") - 1
         on_grid, ceiling, estimate = np.split(

@@ -5,6 +5,7 @@ import numpy as np
 from sic.data import Outcome
 from sic.nonparametric import at_risk, steadied
 
+N_SCORES = 3  # a row has one score for each shape in time
 MOST_PERIODS = 10
 FEWEST_EVENTS_A_PERIOD = 4
 

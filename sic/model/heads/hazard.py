@@ -9,12 +9,12 @@ from torch.nn.functional import gelu, pad
 
 from sic.curves import HazardCurves
 from sic.data import Outcome
+from sic.model.clock import N_SCORES
 from sic.model.heads.base import Head
 from sic.model.risk_sets import LARGEST_LOG_RATE
 from sic.model.task import Context
 from sic.model.tensors import array, soft_clip, tensor
 
-N_SCORES = 3
 TAMED_FROM = 10.0  # a query row's expected events count logarithmically past this
 
 

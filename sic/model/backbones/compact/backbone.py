@@ -16,11 +16,12 @@ from sic.model.backbones.compact.regression import Regression
 from sic.model.backbones.compact.rounds import Neighbours, Round
 from sic.model.backbones.compact.screening import screen
 from sic.model.backbones.compact.terms import Kind, Note, Terms
+from sic.model.clock import N_SCORES
 from sic.model.columns import Columns
 from sic.model.task import Context
 from sic.model.tensors import indices, tensor
 
-N_SCORES, SUMMARY_WIDTH = 3, 8
+SUMMARY_WIDTH = 8
 UNSHRUNK_SD = 3.0
 MOST_STEPS = (1, 40)  # of Newton's method after each round of a pair
 EVENTS_FOR_SCREENING = (0, 25_000)  # large cohorts can afford products of products
