@@ -14,7 +14,7 @@ from baselines.neural import WATCHED_SHARE, as_tensor, descend, seeded, train
 from baselines.splitting import stopping_split
 from sic.curves import GridCurves
 from sic.metrics import harrell_concordance
-from sic.reference import training_outcome
+from sic.preprocessing import training_outcome
 
 N_BINS = 100
 

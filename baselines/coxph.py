@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator
 
 from sic.curves import HazardCurves
 from sic.nonparametric import Breslow
-from sic.reference import cox_coefficients, training_outcome
+from sic.preprocessing import training_outcome
+from sic.reference import cox_coefficients
 
 
 class CoxPH(BaseEstimator):

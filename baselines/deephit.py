@@ -11,7 +11,7 @@ from torch import Tensor
 
 from baselines.neural import PycoxNetwork
 from sic.curves import GridCurves
-from sic.reference import training_outcome
+from sic.preprocessing import training_outcome
 
 
 class DeepHit(PycoxNetwork):

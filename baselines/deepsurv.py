@@ -10,7 +10,7 @@ from torch import Tensor
 from baselines.neural import PycoxNetwork
 from sic.curves import HazardCurves
 from sic.nonparametric import Breslow
-from sic.reference import training_outcome
+from sic.preprocessing import training_outcome
 
 
 class DeepSurv(PycoxNetwork):

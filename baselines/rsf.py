@@ -9,7 +9,8 @@ from sksurv.ensemble import RandomSurvivalForest
 from baselines.trees import features_per_split
 from sic.curves import GridCurves
 from sic.data import make_outcome
-from sic.reference import event_grid, grid_steps, training_outcome
+from sic.preprocessing import training_outcome
+from sic.reference import event_grid, grid_steps
 
 
 class SurvivalForest(BaseEstimator):

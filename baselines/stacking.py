@@ -10,7 +10,8 @@ from tabicl import TabICLClassifier
 from baselines import Unavailable
 from sic.curves import GridCurves
 from sic.data import Outcome
-from sic.reference import grid_steps, training_outcome
+from sic.preprocessing import training_outcome
+from sic.reference import grid_steps
 
 REPOSITORY, RELEASED = "jingang/TabICL", "tabicl-classifier-v1.1-20250506.ckpt"
 QUERY_TIMES = 32

@@ -11,7 +11,8 @@ from baselines.trees import features_per_split
 from sic.curves import HazardCurves
 from sic.data import Outcome
 from sic.nonparametric import Breslow
-from sic.reference import cox_coefficients, training_outcome
+from sic.preprocessing import training_outcome
+from sic.reference import cox_coefficients
 
 WATCHED_SHARE = 0.2
 PATIENCE_IN_TREES = 30

@@ -20,14 +20,13 @@ from tqdm import tqdm
 from sic import checkpoint
 from sic.curves import HazardCurves, SurvivalCurves, blocks, check_times
 from sic.data import Outcome, listing
-from sic.limits import check_size
 from sic.model.backbones.compact.regression import Regression
 from sic.model.heads.hazard import Baseline
 from sic.model.network import Fitted, Network
 from sic.model.task import Context
 from sic.model.tensors import array, on_device
 from sic.model.uncertainty import hazard_variance
-from sic.preprocessing import Schema, UnseenLevelWarning, as_frame
+from sic.preprocessing import Schema, UnseenLevelWarning
 
 CELLS_FOR_A_PROGRESS_BAR = 1_000_000
 
@@ -68,14 +67,6 @@ class InContextEstimator(BaseEstimator):
         return tags
 
     def _fit(self, X: Any, outcome: Outcome) -> None:
-        frame = as_frame(X)
-        check_size(*frame.shape)
-        if len(frame) != len(outcome):
-            raise ValueError(f"X has {len(frame)} rows, but y has {len(outcome)}.")
-        if not outcome.event.any():
-            raise ValueError(
-                f"None of the {len(outcome)} rows has an event, so there is nothing to learn from."
-            )
         path = checkpoint.resolve(self.checkpoint).absolute()
         network = _network(path, path.stat().st_mtime_ns, self.device)
         schema = Schema.infer(X, forget_lone_labels=True)

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sic.curves import LARGEST_HAZARD, Rows, SurvivalCurves, SurvivalModel
 from sic.metrics.d_calibration import mass_below
-from sic.reference import training_outcome
+from sic.preprocessing import training_outcome
 
 LEVELS = np.linspace(0, 1, 21)  # the edges of D-calibration's bins
 

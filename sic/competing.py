@@ -12,6 +12,7 @@ from sic.curves import SurvivalCurves, check_times
 from sic.data import check_outcome, listing, make_outcome
 from sic.incidence import IncidenceCurves
 from sic.metrics import concordance
+from sic.preprocessing import training_outcome
 
 MOST_CAUSES = 20
 
@@ -29,7 +30,7 @@ class CompetingRisksInContext(InContextEstimator):
 
     def fit(self, X: Any, y: np.ndarray, entry: ArrayLike | None = None) -> Self:
         """As `SurvivalInContext.fit`, with an event field of 0 for censored and 1, 2, ... for causes."""
-        outcome = check_outcome(y, entry, competing=True)
+        outcome = training_outcome(X, y, entry, competing=True)
         if len(codes := np.unique(outcome.cause[outcome.event])) > MOST_CAUSES:
             raise ValueError(
                 f"The event has {len(codes)} causes ({listing(codes)}); the limit is {MOST_CAUSES}."

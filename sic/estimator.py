@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from sic.base import InContextEstimator
 from sic.curves import SurvivalCurves
-from sic.data import check_outcome
 from sic.metrics import harrell_concordance
+from sic.preprocessing import training_outcome
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class SurvivalInContext(InContextEstimator):
         entry : array-like of shape (n_rows,), optional
             When each row came under observation, on the same scale as the time.
         """
-        self._fit(X, check_outcome(y, entry))
+        self._fit(X, training_outcome(X, y, entry))
         return self
 
     def predict_curves(self, X: Any) -> SurvivalCurves:

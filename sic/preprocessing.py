@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from sic.data import listing
+from sic.data import Outcome, check_outcome, listing
+from sic.limits import check_size
 
 FEW_LEVELS = 20
 NUMERIC_KINDS = "biuf"
@@ -47,7 +49,7 @@ class Schema:
                 )
             if content not in NUMERIC_OBJECTS or column.isna().all():
                 codes, labels = _labels(column)
-                _warn_of_numbers_as_text(names[position], column, labels)
+                _refuse_numbers_as_text(names[position], column, labels)
                 if forget_lone_labels and len(labels) > FEW_LEVELS:
                     labels = list(compress(labels, np.bincount(codes + 1)[1:] > 1))
                 levels[position] = sorted(set(labels))
@@ -128,6 +130,20 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"x{position}" for position in range(array.shape[1])])
 
 
+def training_outcome(
+    X: Any, y: np.ndarray, entry: ArrayLike | None = None, *, competing: bool = False
+) -> Outcome:
+    """Validate what is given to `fit`: a table within the limits, an outcome a row, at least one event."""
+    n_rows, n_columns = as_frame(X).shape
+    check_size(n_rows, n_columns)
+    outcome = check_outcome(y, entry, competing=competing)
+    if n_rows != len(outcome):
+        raise ValueError(f"X has {n_rows} rows, but y has {len(outcome)}.")
+    if not outcome.event.any():
+        raise ValueError(f"There are no events in the {n_rows} rows, so there is nothing to learn from.")
+    return outcome
+
+
 def _names(frame: pd.DataFrame) -> list[str]:
     names = list(map(str, frame.columns.tolist()))
     if len(set(names)) < len(names):
@@ -146,15 +162,14 @@ def _labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values.tolist()]
 
 
-def _warn_of_numbers_as_text(name: str, column: pd.Series, levels: list[str]) -> None:
-    if len(levels) <= 5 or column.dtype == "category":
+def _refuse_numbers_as_text(name: str, column: pd.Series, levels: list[str]) -> None:
+    """As categories, measurements would lose their order, and most would count as missing."""
+    if len(levels) <= FEW_LEVELS or column.dtype == "category":
         return
     text = np.isnan(pd.to_numeric(np.array(levels, dtype=object), errors="coerce"))
-    if text.mean() < 0.2 and (text.any() or len(levels) > FEW_LEVELS):
-        strays = listing(repr(level) for level, stray in zip(levels, text) if stray)
-        warnings.warn(
-            f"Column {name!r} looks numeric but is text{f' ({strays})' if strays else ''}, so its "
-            f"{len(levels)} values count as unordered categories. Convert it with pandas.to_numeric, "
-            "or with .astype('category') if that is intended.",
-            stacklevel=4,
+    if text.mean() < 0.2:
+        strays = listing(repr(level) for level in compress(levels, text))
+        raise ValueError(
+            f"Column {name!r} looks numeric but is text{f' ({strays})' if strays else ''}. Convert it with "
+            f"pandas.to_numeric, or with .astype('category') if its {len(levels)} values are unordered codes."
         )

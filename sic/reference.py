@@ -10,27 +10,15 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from sic.curves import LARGEST_HAZARD, HazardCurves, SurvivalCurves, SurvivalModel
-from sic.data import Outcome, check_outcome, make_outcome
+from sic.data import Outcome, make_outcome
 from sic.incidence import IncidenceCurves
 from sic.nonparametric import Breslow, kaplan_meier
-from sic.preprocessing import Schema, as_frame
+from sic.preprocessing import Schema, as_frame, training_outcome
 
 MOST_LEVELS = 20
 COX_TIMES = 64
 # lifelines has no line search: from its usual first step, a rare level with an early event diverges.
 QUICK, CAREFUL = {"max_steps": 10}, {"step_size": 0.03}
-
-
-def training_outcome(
-    X: Any, y: np.ndarray, entry: ArrayLike | None = None, *, competing: bool = False
-) -> Outcome:
-    """Validate the outcomes given to `fit`: one for each row of `X`, and at least one event."""
-    outcome = check_outcome(y, entry, competing=competing)
-    if len(as_frame(X)) != len(outcome):
-        raise ValueError(f"X has {len(as_frame(X))} rows, but y has {len(outcome)}.")
-    if not outcome.event.any():
-        raise ValueError("There are no events: every row is censored, so there is nothing to learn from.")
-    return outcome
 
 
 def event_grid(outcome: Outcome, most_times: int) -> np.ndarray:

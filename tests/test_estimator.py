@@ -123,7 +123,7 @@ def test_tiny_cohorts_give_finite_curves(checkpoint, time, event):
 def test_mistakes_are_named(cohort, model):
     X, y = cohort.X, cohort.y
     for call, message in (
-        (lambda: SurvivalInContext().fit(X[:3], make_outcome([1, 2, 3], [0, 0, 0])), "None of the 3 rows"),
+        (lambda: SurvivalInContext().fit(X[:3], make_outcome([1, 2, 3], [0, 0, 0])), "no events in the 3"),
         (
             lambda: SurvivalInContext().fit(X[:4], make_outcome([1, 2, 3, 4], [1, 2, 1, 2])),
             r"1 \(2 rows\), 2 \(2 rows",
@@ -201,6 +201,9 @@ def test_text_that_is_empty_in_training_is_ignored(model, cohort):
         assert_allclose(with_empty.predict(cohort.X.assign(note="yes")), model.predict(cohort.X), atol=1e-5)
 
 
-def test_numbers_with_a_stray_word_do_not_become_categories_unannounced(cohort):
-    with pytest.warns(UserWarning, match="'score' looks numeric.*'n/a'"):
-        SurvivalInContext().fit(cohort.X.assign(score=[*np.arange(599) % 12, "n/a"]), cohort.y)
+def test_measurements_held_as_text_are_refused_unless_declared_categories(cohort):
+    score = pd.Series([*np.arange(599) % 30, "n/a"], cohort.X.index).astype(str)
+    with pytest.raises(ValueError, match=r"'score' looks numeric.*'n/a'"):
+        SurvivalInContext().fit(cohort.X.assign(score=score), cohort.y)
+    coded = SurvivalInContext().fit(cohort.X.assign(score=score.astype("category")), cohort.y)
+    assert coded.schema_.categorical[-1]
