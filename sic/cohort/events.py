@@ -1,20 +1,24 @@
 """Which codes of the event column are the event, a competing event or censoring."""
 
+import difflib
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sic.cohort.labels import Labels, read_labels
 from sic.cohort.options import Options
 from sic.cohort.sheet import Column, row_list
-from sic.cohort.spelling import MISSING_VALUES, label_key, words
+from sic.cohort.spelling import MISSING_VALUES, UNKNOWN, label_key, words
 
 _BOOLEANS = {"true": "1", "false": "0"}
 # In a column with such a name, 1 may well mean that there was no event.
 _NO_EVENT_WORDS = {"alive", "cens", "censor", "censored", "censoring", "cnsr", "survived"}
-_EVENT_WORDS = {"d", "dead", "death", "deceased", "died", "event", "y", "yes"}
+_DEATH_WORDS = {"dead", "death", "deceased", "died"}
+_EVENT_WORDS = {*_DEATH_WORDS, "d", "event", "y", "yes"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ def read_events(column: Column, options: Options, known: Events | None = None) -
     cause_of = {_key(code): cause for cause, group in enumerate(groups, 1) for code in group}
     if len(cause_of) < len(groups) - 1 + len(set(map(_key, groups[0]))):
         raise ValueError("A code can be given only once in --event-value and --competing.")
+    _refuse_respelled_events(column, labels, named)
     causes = np.array([cause_of.get(key, 0) for key in keys], dtype=float)
     meaning = "; ".join(
         f"{role} {labels.tally(np.flatnonzero(chosen).tolist())}"
@@ -63,6 +68,33 @@ def read_events(column: Column, options: Options, known: Events | None = None) -
     if len(groups) == 1 and len(keys) <= 2 and names[1].startswith(column.name):
         names = {1: "event"}
     return Events(np.r_[causes, np.nan][labels.codes], names, keys, meaning)
+
+
+def events_from_dates(column: Column, days: np.ndarray, options: Options) -> Events:
+    """The event happened where it has a date. A cell such as `unknown` is not taken for its absence."""
+    if options.event_value:
+        raise ValueError(column.about("holds dates, so it has no codes for --event-value or --competing"))
+    unknown = pc.is_in(pc.utf8_lower(column.text), pa.array(UNKNOWN)).to_numpy()
+    happened = np.isfinite(days)
+    meaning = f"event where it has a date ({happened.sum():,}); censored ({(~happened).sum():,})"
+    return Events(np.where(unknown, np.nan, happened), {1: "event"}, [], meaning)
+
+
+def _refuse_respelled_events(column: Column, labels: Labels, named: set[str]) -> None:
+    """Every code that is not named is censored, which would hide `deceased` or `daed` beside `dead`."""
+    for number, key in enumerate(map(_key, labels.levels)):
+        if key in named or not key.replace(" ", "").isalpha():
+            continue
+        if key in _DEATH_WORDS:
+            alike = sorted(named & _DEATH_WORDS)
+        else:
+            as_long = [code for code in named if abs(len(code) - len(key)) < 2 and number in labels.lone]
+            alike = difflib.get_close_matches(key, as_long, n=1, cutoff=0.75)
+        if alike:
+            raise ValueError(
+                f"{column.holding(labels.codes == number)} That would count as censored, but looks like "
+                f"{alike[0]!r}. Correct it, or add it to --event-value or --competing."
+            )
 
 
 def _key(code: str) -> str:

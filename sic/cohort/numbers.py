@@ -108,7 +108,7 @@ def _spelled_numbers(column: Column) -> tuple[np.ndarray, np.ndarray]:
     lowered = pc.utf8_lower(texts)
     absent, true, false = (
         pc.is_in(lowered, pa.array(spellings)).to_numpy(zero_copy_only=False)
-        for spellings in (MISSING_VALUES, ["true"], ["false"])
+        for spellings in (MISSING_VALUES, ["true", "1"], ["false", "0"])
     )
     if (absent | true | false).all():
         return np.select([true, false], [1.0, 0.0], np.nan)[codes], np.zeros(len(codes), bool)

@@ -19,7 +19,7 @@ from sic.data import listing
 from sic.limits import check_size
 
 WORKBOOK = re.compile(r"(.*\.(?:xlsx|xlsm|xlsb|xls|ods))(?:#([^/\\]+))?", re.IGNORECASE)
-SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|average)\s*:?", re.IGNORECASE)
+SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean|median)\s*:?", re.IGNORECASE)
 
 
 def file_of(location: str | Path) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sic.cohort.dates import looks_like_dates, read_dates
-from sic.cohort.events import Events, read_events
+from sic.cohort.events import Events, events_from_dates, read_events
 from sic.cohort.numbers import only_numbers
 from sic.cohort.options import DAYS_IN, Options
 from sic.cohort.sheet import Column, Sheet, row_list
@@ -35,8 +35,9 @@ def read_follow_up(sheet: Sheet, options: Options, known: Events | None = None) 
         timing = sheet.column(options.time)
         if timing.name == event.name:
             raise ValueError(f"--time and --event both name the column {event.name!r}.")
-        _refuse_other_unit(timing, options.unit)
-        time, entry = _durations(timing), _durations(entering) if entering else None
+        _refuse_other_unit(timing, set(DAYS_IN) & set(words(timing.name)), options.unit)
+        time = _durations(timing, options.unit)
+        entry = _durations(entering, options.unit) if entering else None
         time_column, needed = timing.name, [(timing, time)]
         roles[timing.name] = "time"
         events = read_events(event, options, known)
@@ -54,15 +55,18 @@ def read_follow_up(sheet: Sheet, options: Options, known: Events | None = None) 
         needed = [(start, days[start.name]), (ends[-1], end)]
         roles |= {start.name: "start of follow-up"} | {column.name: "end of follow-up" for column in ends}
         if event.name in days and len(ends) > 1:
-            happened = np.isfinite(days[event.name])
-            meaning = f"event where it has a date ({happened.sum():,}); censored ({(~happened).sum():,})"
-            events = Events(happened.astype(float), {1: "event"}, [], meaning)
+            if (other := np.abs(days[event.name] - end) > 0).any():
+                raise ValueError(
+                    f"{event.about('differs from the date at which follow-up would end', other)} "
+                    "Name it first in --end, which takes the first date that is filled in."
+                )
+            events = events_from_dates(event, days[event.name], options)
         else:
             events = read_events(event, options, known)
     roles[event.name] = "event"
     needed += [(event, events.cause), *([(entering, entry)] if entering and entry is not None else [])]
 
-    keep = _complete_rows(sheet, needed, options.drop_incomplete)
+    keep = _complete_rows(sheet, needed, events, options.drop_incomplete)
     if not keep.all():  # read again, so that every count describes the rows that remain
         return read_follow_up(sheet.filter(keep), options, known)
     try:
@@ -78,32 +82,39 @@ def read_follow_up(sheet: Sheet, options: Options, known: Events | None = None) 
     return FollowUp(sheet, y, entry, events, time_column, roles)
 
 
-def _durations(column: Column) -> np.ndarray:
+def _durations(column: Column, unit: str | None) -> np.ndarray:
     if looks_like_dates(column):
         raise ValueError(
             f"{column.about('holds dates')} Give the follow-up as --start COL --end COL --unit UNIT."
         )
     if pc.all(pc.ends_with(column.text, " days")).as_py():  # as pandas writes a time span
+        _refuse_other_unit(column, {"days"}, unit)
         column.sheet.remarks.append(column.about("is in days"))
         column = column.rewritten(pc.utf8_slice_codeunits(column.text, 0, -len(" days")))
     return only_numbers(column, "It needs a number in every row.")
 
 
-def _refuse_other_unit(column: Column, unit: str | None) -> None:
-    named = set(DAYS_IN) & set(words(column.name))
-    if unit and named and unit not in named:
+def _refuse_other_unit(column: Column, shown: set[str], unit: str | None) -> None:
+    if unit and shown and unit not in shown:
         raise ValueError(
-            f"{column.about(f'is in {named.pop()} by its name, but --unit is {unit}')} "
+            f"{column.about(f'is in {min(shown)}, but --unit is {unit}')} "
             "--unit names the unit of a duration and does not convert it: give --at in the column's unit."
         )
 
 
-def _complete_rows(sheet: Sheet, needed: list[tuple[Column, np.ndarray]], drop: bool) -> np.ndarray:
+def _complete_rows(
+    sheet: Sheet, needed: list[tuple[Column, np.ndarray]], events: Events, drop: bool
+) -> np.ndarray:
     keep = np.ones(len(sheet), bool)
     for column, values in needed:
         missing = np.isnan(values)
         if missing.all():
             raise ValueError(column.about("is empty"))
+        if (event_free := ~(events.cause > 0)).any() and missing[event_free].all():
+            raise ValueError(
+                f"{column.about('is missing', missing)} No other patient is censored, so leaving these out "
+                "would overstate every risk. Fill it in for them too, or remove those that are truly unknown."
+            )
         if missing.any() and not drop:
             raise ValueError(
                 f"{column.about('is missing', missing)} Fill it in, or give --drop-incomplete to leave out "

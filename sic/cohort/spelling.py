@@ -5,18 +5,23 @@ import unicodedata
 
 _SPREADSHEET_ERRORS = {"#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!"}
 MISSING_LABELS = {"", ".", "na", "n/a", "n.a", "nan", "nat", "null", "<na>", "\\n", *_SPREADSHEET_ERRORS}
+# These say that there is a value and nobody has it; the others may say that there is none.
+UNKNOWN = {"?", "nk", "unk", "missing", "unknown", "not known", "not recorded"}
 # Among labels these can be answers: "none" for complications, "-" for a negative test.
 MISSING_VALUES = MISSING_LABELS | {
-    *("-", "--", "–", "—", "?", "n.a.", "n.d.", "n/d", "nd", "nk", "unk", "none", "missing", "unknown"),
-    *("not applicable", "not available", "not done", "not known", "not measured", "not recorded"),
+    *UNKNOWN,
+    *("-", "--", "–", "—", "n.a.", "n.d.", "n/d", "nd", "none"),
+    *("not applicable", "not available", "not done", "not measured"),
 }
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+_QUOTED = re.compile(r'"[^"]*"')  # CSV parsers keep the marks if padding comes before them
 _NUMBER = re.compile(r"(-?)0*(\d+?)(?:[.,](\d*?)0*)?")
 
 
 def tidy(text: str) -> str:
     """The text as it looks on screen: no padding, line breaks or invisible characters."""
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+    return text[1:-1] if _QUOTED.fullmatch(text) else text
 
 
 def name_key(name: str) -> str:

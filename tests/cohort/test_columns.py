@@ -53,6 +53,7 @@ def test_columns_that_cannot_predict_are_left_out_with_the_reason(read, name, va
         ("comorbidity_index", rng.integers(0, 5, N), "number"),
         ("platelets", rng.integers(150_000, 450_000, N), "number"),
         ("smoker", rng.random(N) < 0.5, "number"),
+        ("smoker", ["TRUE", "1", "0", "false"] * (N // 4), "number"),
         ("site_id", rng.integers(1, 4, N), "category with 3 levels"),
         ("complication", ["none", "-", "leak"] * (N // 3), "category with 3 levels"),
         ("genotype", ["AA", "Aa", "aa"] * (N // 3), "category with 3 levels"),

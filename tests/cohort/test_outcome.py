@@ -82,6 +82,8 @@ def test_time_spans_are_read_in_days(read, tmp_path):
 def test_unit_is_not_mistaken_for_a_conversion(read):
     with pytest.raises(ValueError, match="does not convert"):
         read("x,os_days,e\n1,400,1\n2,900,1\n", time="os_days", unit="years")
+    with pytest.raises(ValueError, match="'t' is in days, but --unit is years"):
+        read("x,t,e\n1,400 days,1\n2,900 days,1\n", unit="years")
 
 
 @pytest.mark.parametrize(
@@ -140,3 +142,31 @@ def test_follow_up_ends_at_death_or_else_at_last_contact(read, file, tmp_path):
         ).cohort
         assert cohort.y.tolist() == [(True, 64), (False, 68)]
         assert_allclose(cohort.entry, np.array([60, 52 + 0.5 / 365.25]))
+
+
+@pytest.mark.parametrize(
+    ("times", "events", "column"), [([1, 2, 3, 4], [1, "", 1, ""], "e"), ([1, "", 3, ""], [1, 0, 1, 0], "t")]
+)
+def test_the_censored_are_not_dropped_as_incomplete(read, times, events, column):
+    with pytest.raises(ValueError, match=f"'{column}' is missing in rows 3, 5. No other patient is censored"):
+        read(outcomes(times, events), drop_incomplete=True)
+
+
+@pytest.mark.parametrize("others", [["Deceased"] * 3, ["daed"]])
+def test_another_spelling_of_the_event_is_not_censored(read, others):
+    text = outcomes(range(30), [*others, *["dead"] * 12, "alive", "alive", "lost", "not dead"])
+    with pytest.raises(ValueError, match=f"'{others[0]}' in rows? 2.*looks like 'dead'"):
+        read(text, event_value=["dead"])
+    assert read(text, event_value=["dead", others[0]]).cohort.y["event"].sum() == 12 + len(others)
+
+
+def test_a_date_of_death_is_never_misread(read):
+    text = "x,a,died,last\n1,2020-01-01,2020-01-09,2020-01-05\n2,2020-01-01,n/a,2020-01-07\n"
+    dates = {"start": "a", "end": ["died", "last"], "event": "died"}
+    assert read(text, **dates).cohort.y.tolist() == [(True, 8), (False, 6)]
+    with pytest.raises(ValueError, match=r"'died' differs .* in row 2\. Name it first"):
+        read(text, **dates | {"end": ["last", "died"]})
+    with pytest.raises(ValueError, match="'died' is missing in row 4"):
+        read(text + "3,2020-01-01,Unknown,2020-01-03\n", **dates)
+    with pytest.raises(ValueError, match="no codes for --event-value"):
+        read(text, **dates, event_value=["1"], competing=["2"])
