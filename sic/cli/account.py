@@ -27,10 +27,9 @@ def account(reading: Reading) -> str:
         if not note.used:
             groups[f"Left out ({note.role_or_reason})"].append(note.name)
         elif note.name in cohort.X:
-            role, _, details = note.role_or_reason.partition("; ")
-            kind, _, levels = role.partition(" with ")
+            kind, _, levels = note.role_or_reason.partition(" with ")
             groups[f"Used as {kind}"].append(f"{note.name} ({levels})" if levels else note.name)
-            gaps += [f"  {note.name}: {details}"] if details else []
+            gaps += [f"  {note.name}: {note.gaps}"] if note.gaps else []
     for title in sorted(groups, key=lambda title: title.startswith("Left")):
         names = f"{title}: {listing(groups[title], most=100)}"
         lines.append(

@@ -8,11 +8,15 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class ColumnNote:
-    """What became of one column: its role if it was `used`, or else why it was left out."""
+    """What became of one column: its role if it was `used`, or else why it was left out.
+
+    `gaps` counts its missing values exactly, so it is for the user and stays out of the report.
+    """
 
     name: str
     used: bool
     role_or_reason: str
+    gaps: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sic.cohort.numbers import read_numbers
-from sic.cohort.sheet import Column
+from sic.cohort.sheet import Column, among
 from sic.cohort.spelling import MISSING_VALUES
 
 # For dates whose marks have all become "/" and whose month names have three letters.
@@ -31,7 +31,7 @@ _CLOCK = (
 def looks_like_dates(column: Column) -> bool:
     """Whether most of the different texts in a column are dates."""
     texts = column.distinct[1][:1000]
-    texts = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_VALUES))))
+    texts = texts.filter(~among(texts, MISSING_VALUES))
     return len(texts) > 0 and pc.mean(pc.match_substring_regex(texts, _DATE)).as_py() >= 0.5
 
 
@@ -82,7 +82,7 @@ def _serial_numbers(columns: Sequence[Column]) -> list[np.ndarray] | None:
 def _readings(column: Column, date_format: str | None) -> dict[str, np.ndarray]:
     """Each row's day under every format that fits the whole column."""
     codes, texts = column.distinct
-    present = ~pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_VALUES)).to_numpy(zero_copy_only=False)
+    present = ~among(texts, MISSING_VALUES)
     if not present.any():
         return {"empty": np.full(len(codes), np.nan)}
     parts = pc.extract_regex(pc.replace_substring(texts, "\n", " "), _CLOCK)

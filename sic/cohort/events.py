@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sic.cohort.labels import Labels, read_labels
 from sic.cohort.options import Options
-from sic.cohort.sheet import Column, row_list
+from sic.cohort.sheet import Column, among, row_list
 from sic.cohort.spelling import MISSING_VALUES, UNKNOWN, label_key, words
 
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -74,7 +72,7 @@ def events_from_dates(column: Column, days: np.ndarray, options: Options) -> Eve
     """The event happened where it has a date. A cell such as `unknown` is not taken for its absence."""
     if options.event_value:
         raise ValueError(column.about("holds dates, so it has no codes for --event-value or --competing"))
-    unknown = pc.is_in(pc.utf8_lower(column.text), pa.array(UNKNOWN)).to_numpy()
+    unknown = among(column.text, UNKNOWN)
     happened = np.isfinite(days)
     meaning = f"event where it has a date ({happened.sum():,}); censored ({(~happened).sum():,})"
     return Events(np.where(unknown, np.nan, happened), {1: "event"}, [], meaning)

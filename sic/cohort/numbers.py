@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sic.cohort.sheet import Column, Sheet
+from sic.cohort.sheet import Column, Sheet, among
 from sic.cohort.spelling import MISSING_VALUES, label_key
 
 _SPACES = " '’\u00a0\u2009\u202f"
@@ -105,10 +105,8 @@ def _cast(text: pa.ChunkedArray) -> np.ndarray | None:
 
 def _spelled_numbers(column: Column) -> tuple[np.ndarray, np.ndarray]:
     codes, texts = column.distinct
-    lowered = pc.utf8_lower(texts)
     absent, true, false = (
-        pc.is_in(lowered, pa.array(spellings)).to_numpy(zero_copy_only=False)
-        for spellings in (MISSING_VALUES, ["true", "1"], ["false", "0"])
+        among(texts, spellings) for spellings in (MISSING_VALUES, ["true", "1"], ["false", "0"])
     )
     if (absent | true | false).all():
         return np.select([true, false], [1.0, 0.0], np.nan)[codes], np.zeros(len(codes), bool)

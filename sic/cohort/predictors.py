@@ -13,6 +13,7 @@ from sic.cohort.dates import looks_like_dates
 from sic.cohort.labels import read_labels
 from sic.cohort.numbers import BOUND, read_numbers, without_bounds
 from sic.cohort.sheet import Column, missing_remark
+from sic.cohort.spelling import counted
 from sic.data import listing
 
 MOST_LEVELS = 1000
@@ -22,11 +23,11 @@ _PLACEHOLDERS = {-9999.0, -999.0, -99.0, 999.0, 9999.0, 99999.0}
 
 @dataclass(frozen=True)
 class Verdict:
-    """A column's values and role, or no values and the reason. `levels` is None for numbers."""
+    """A column's values and role, or no values and the reason. `gaps` describes what is missing."""
 
     text: str
     values: np.ndarray | None = None
-    levels: Sequence[str] | None = None
+    gaps: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,8 @@ class Judge:
         """A column that the user has `chosen` is not second-guessed as an identifier or a leak."""
         if not chosen and column.name in column.sheet.unnamed:
             return Verdict("it has no name")
-        if not chosen and screening.named_as_identifier(column.name):
-            # With a few values it names a site or a surgeon, and its numbers have no order.
-            n_values = len(column.distinct[1])
-            if n_values > min(50, len(column.sheet) / 5):
-                return Verdict(screening.IDENTIFIER)
-            categorical = True
+        # Such a column names a site or a surgeon, and its numbers have no order.
+        categorical |= not chosen and screening.named_as_identifier(column.name)
         if not categorical:
             values, stray = read_numbers(column, self.missing)
             if self.read_bounds and stray.any() and _is_numeric(column, values, stray):
@@ -71,11 +68,11 @@ class Judge:
             return Verdict(screening.DATE)
         if not chosen and (leak := self.leaks.reason(values, categorical=False)):
             return Verdict(leak)
-        if not chosen and not missing.any() and screening.numbers_are_serial(values):
+        if not chosen and screening.numbers_are_serial(values[~missing]):
             return Verdict(screening.IDENTIFIER)
         for extreme in _PLACEHOLDERS & {low, high}:
-            _remark_on_placeholder(column, values, extreme)
-        return Verdict(_role("number", missing_remark(column, missing)), values)
+            _check_placeholder(column, values, extreme, chosen)
+        return Verdict("number", values, missing_remark(column, missing))
 
     def _categories(self, column: Column, chosen: bool) -> Verdict:
         if not chosen and len(column.distinct[1]) > MOST_LEVELS:
@@ -93,18 +90,15 @@ class Judge:
             return Verdict(leak if n_levels <= n_present / 2 else _kind_of_text(column))
         if not chosen and (n_levels > max(10, n_present / 2) or n_levels == n_present > 3):
             return Verdict(_kind_of_text(column))
-        kind = f"category with {n_levels} {'level' if n_levels == 1 else 'levels'}"
         # Labels stay out of the role, which the report prints: a rare one could point to a patient.
         if labels.merged:
             column.sheet.remarks.append(column.about(f"is read with {listing(labels.merged, most=3)}"))
         if len(labels.lone):
             lone = np.isin(labels.codes, labels.lone)
             column.sheet.remarks.append(f"{column.holding(lone)} No other row has that label: check it.")
-        return Verdict(_role(kind, missing_remark(column, missing)), labels.values, labels.levels)
-
-
-def _role(*parts: str) -> str:
-    return "; ".join(filter(None, parts))
+        return Verdict(
+            f"category with {counted(n_levels, 'level')}", labels.values, missing_remark(column, missing)
+        )
 
 
 def _kind_of_text(column: Column) -> str:
@@ -132,10 +126,14 @@ def _stray_message(column: Column, stray: np.ndarray) -> str:
     )
 
 
-def _remark_on_placeholder(column: Column, values: np.ndarray, extreme: float) -> None:
+def _check_placeholder(column: Column, values: np.ndarray, extreme: float, chosen: bool) -> None:
     others = values[np.abs(values - extreme) > 0]
-    if len(others) and np.abs(others - extreme).min() > np.ptp(others):
-        column.sheet.remarks.append(
-            f"{column.holding(values == extreme)} That is far from the rest, and is used as a number. "
-            f"If it means unknown, give --missing {extreme:g}."
-        )
+    if not len(others) or np.abs(others - extreme).min() <= np.ptp(others):
+        return
+    doubt = (
+        f"{column.holding(values == extreme)} That is far from the rest. "
+        f"If it means unknown, give --missing {extreme:g}."
+    )
+    if not chosen:
+        raise ValueError(f"{doubt} If it is a measurement, name the predictors with --columns.")
+    column.sheet.remarks.append(doubt)

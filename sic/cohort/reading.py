@@ -1,5 +1,6 @@
 """A cohort from a file, and other files read in the same way."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,8 @@ from sic.cohort.opening import open_sheet
 from sic.cohort.options import Options
 from sic.cohort.outcome import FollowUp, read_follow_up
 from sic.cohort.predictors import Judge, Verdict
-from sic.cohort.sheet import Column, Sheet, missing_remark
+from sic.cohort.sheet import Column, Sheet, among, missing_remark
+from sic.cohort.spelling import MISSING_VALUES
 from sic.data import listing
 from sic.preprocessing import Schema
 
@@ -125,19 +127,21 @@ def read_cohort(
     if not used:
         reasons = listing(f"{name!r} is {verdict.text}" for name, verdict in verdicts.items())
         raise ValueError(f"{sheet.source} has no column to predict from{f': {reasons}' if reasons else ''}.")
-    levels = {at: list(verdict.levels) for at, verdict in enumerate(used.values()) if verdict.levels}
-    template = Template(Schema(list(used), levels, named=True), options, sheet.separator, sheet.decimal)
+    X = pd.DataFrame({name: verdict.values for name, verdict in used.items()})
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the types are settled
+        schema = Schema.infer(X, forget_lone_labels=True)  # as the estimator will
+    template = Template(schema, options, sheet.separator, sheet.decimal)
 
     extras = _subgroups(sheet, subgroups, verdicts, options)
     if group_by:
         extras[group_by] = _groups(sheet.column(group_by))
     repeated_id = None
-    for name, verdict in verdicts.items():
-        if verdict.text == screening.IDENTIFIER and (patients := _shared_ids(sheet.column(name))) is not None:
+    identifiers = [name for name, verdict in verdicts.items() if verdict.text == screening.IDENTIFIER]
+    for name in (*sheet.matches(options.id), *identifiers) if options.id else identifiers:
+        if (patients := _shared_ids(sheet.column(name))) is not None:
             repeated_id = name
             extras.setdefault(name, patients)
             break
-    X = pd.DataFrame({name: verdict.values for name, verdict in used.items()})
     cohort = _cohort(X, follow_up, len(whole), verdicts, extras, options)
     return Reading(cohort, template, follow_up.events, sheet.remarks, repeated_id)
 
@@ -164,12 +168,18 @@ def _verdicts(follow_up: FollowUp, options: Options, group_by: str | None) -> di
             sheet.column(outcomes.pop()).about("is part of the outcome, so it cannot be a predictor")
         )
     reasons = {name: "not in --columns" for name in sheet.cells if chosen and name not in chosen}
+    reasons |= dict.fromkeys(sheet.names(options.exclude), "excluded")
+    wanted = (chosen | categorical) - reasons.keys()
+    # An identifier that is left out anyway still shows which rows are one patient's.
+    reasons |= {
+        name: screening.IDENTIFIER
+        for name in sheet.cells
+        if name not in wanted and screening.identifies_patients(Column(sheet, name))
+    }
     if group_by and (name := sheet.column(group_by).name) not in chosen:
         reasons[name] = "it groups the folds"
-    reasons |= dict.fromkeys(sheet.names(options.exclude), "excluded")
     reasons |= dict.fromkeys(sheet.matches(options.id) if options.id else [], screening.IDENTIFIER)
-    judge = Judge(screening.LeakScreen(follow_up.y), options.missing, options.read_bounds)
-    wanted = chosen | categorical
+    judge = Judge(screening.LeakScreen(follow_up.y, len(sheet.cells)), options.missing, options.read_bounds)
     return {
         name: Verdict(reasons[name])
         if name in reasons
@@ -201,7 +211,7 @@ def _cohort(
         columns=[
             ColumnNote(name, True, roles[name])
             if name in roles
-            else ColumnNote(name, verdicts[name].values is not None, verdicts[name].text)
+            else ColumnNote(name, verdicts[name].values is not None, verdicts[name].text, verdicts[name].gaps)
             for name in sheet.cells
         ],
         flow=[("Rows in the file", n_rows), *dropped, ("Analysed", len(X))],
@@ -235,7 +245,7 @@ def _groups(column: Column) -> np.ndarray:
 def _shared_ids(column: Column) -> np.ndarray | None:
     """A number for each patient, if some patient has several rows. A row with no identifier stands alone."""
     codes, texts = column.distinct
-    patients = np.where(codes == texts.index("").as_py(), -1 - np.arange(len(codes)), codes)
+    patients = np.where(among(texts, MISSING_VALUES)[codes], -1 - np.arange(len(codes)), codes)
     repeats = pd.Series(patients).duplicated().to_numpy()
     if not repeats.any():
         return None

@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -22,6 +22,11 @@ def row_list(rows: np.ndarray | list[int]) -> str:
 def quoted(text: str) -> str:
     """A cell as a message shows it."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def among(texts: pa.Array | pa.ChunkedArray, spellings: Collection[str]) -> np.ndarray:
+    """Which texts are one of these lower-case spellings, in any case."""
+    return pc.is_in(pc.utf8_lower(texts), pa.array(spellings)).to_numpy(zero_copy_only=False)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from sic.metrics import horizon_auc
 from sic.metrics.censoring import Censoring
-from sic.report.disclosure import OTHER, SMALLEST_GROUP, common_levels, label, rounded
+from sic.report.disclosure import OTHER, SMALLEST_CELL, SMALLEST_GROUP, common_levels, label, rounded
 from sic.report.intervals import Estimate, deal_blocks, jackknife, wilson
 from sic.report.sample import Sample
 from sic.report.validation import TOO_FEW, Validation
@@ -192,10 +192,15 @@ class HeldOut:
     def _group(self, name: str, rows: np.ndarray, horizon: float, with_auc: bool = False) -> Group:
         state, risks = AtHorizon(self.sample[rows], self.cause, horizon), self.risks[horizon][:, rows]
         aucs: tuple[Estimate, ...] = ()
+        events, agreement = int(state.cases.sum()), state.agreement(risks[0])
         if with_auc:
+            if (
+                0 < events < SMALLEST_CELL
+            ):  # the risk would give away the count, for patients who can be named
+                agreement = Agreement(np.nan, Estimate(reason=f"fewer than {SMALLEST_CELL} events"))
             reason, blocks = state.sample.why_unchecked(self.cause, horizon), self._blocks(rows)
             aucs = tuple(Estimate(reason=reason) if reason else state.auc(risk, blocks) for risk in risks)
-        return Group(name, state.sample, int(state.cases.sum()), state.agreement(risks[0]), aucs)
+        return Group(name, state.sample, events, agreement, aucs)
 
     def risk_groups(self, horizon: float) -> list[Group]:
         """Thirds of SIC's held-out risk, or as many groups as tied predictions allow."""

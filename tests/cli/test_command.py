@@ -85,6 +85,7 @@ def test_the_report_has_the_external_cohort_the_subgroups_and_the_leak(run, coho
     assert result.status == 0, result.err
     page = Path("r.html").read_text(encoding="utf-8")
     assert "other.csv" in page and "ward" in page and "SIM0001" not in page
+    assert "values missing" in result.err and "values missing" not in page  # Table 1 hides small counts
     assert re.search(r"likely leak.{0,100}chapter", page, re.DOTALL)
 
 

@@ -26,6 +26,9 @@ def note(reading, name):
         ("PatientID", rng.permutation(N) * 977, "an identifier"),
         ("k", rng.permutation(N) + 100, "an identifier"),
         ("k", rng.integers(10**9, 10**10, N), "an identifier"),
+        ("k", ["", 10**9, *(10**9 + 7919 * np.arange(N - 2))], "an identifier"),
+        ("patient_id", [f"P{i % 10}" for i in range(N)], "an identifier"),
+        ("Surname", [f"Smith{i % 9}" for i in range(N)], "an identifier"),
         ("k", [f"AB{i}" for i in range(N)], "an identifier"),
         ("k", [f"seen in clinic on day {i}" for i in range(N)], "free text"),
         ("k", 0, "constant"),
@@ -35,6 +38,9 @@ def note(reading, name):
         ("death_date", rng.integers(43000, 43009, N), "a date"),
         ("", BASE.age, "it has no name"),
         ("chapter", np.where(BASE.e, rng.choice(["heart", "lung"], N), ""), "a likely leak: filled in"),
+        ("chapter", np.where(BASE.e & (BASE.index > 12), "heart", ""), "a likely leak: filled in almost"),
+        ("vital", ["dead", *np.where(BASE.e, "dead", "alive")[1:]], "a likely leak: it repeats the event"),
+        ("manner", np.where(BASE.e, ["a", "a", "b"] * 20, ["c", "d", "d"] * 20), "a likely leak: it repeats"),
         ("vital", np.where(BASE.e, "dead", "alive"), "a likely leak: it repeats the event"),
         ("cause", BASE.e * rng.integers(1, 4, N), "a likely leak: it repeats the event"),
         ("weeks", (BASE.t / 7).round(1), "a likely leak: it repeats the follow-up"),
@@ -55,6 +61,8 @@ def test_columns_that_cannot_predict_are_left_out_with_the_reason(read, name, va
         ("smoker", rng.random(N) < 0.5, "number"),
         ("smoker", ["TRUE", "1", "0", "false"] * (N // 4), "number"),
         ("site_id", rng.integers(1, 4, N), "category with 3 levels"),
+        ("surgeon_id", np.arange(N) % 11, "category with 11 levels"),
+        ("metastasis", BASE.e * (BASE.index < 40), "number"),
         ("complication", ["none", "-", "leak"] * (N // 3), "category with 3 levels"),
         ("genotype", ["AA", "Aa", "aa"] * (N // 3), "category with 3 levels"),
         ("band", ["40-49", "50-59", "60+"] * (N // 3), "category with 3 levels"),
@@ -63,7 +71,8 @@ def test_columns_that_cannot_predict_are_left_out_with_the_reason(read, name, va
     ],
 )
 def test_predictors_are_kept_and_described(read, name, values, role):
-    assert note(read(table(**{name: values})), name).role_or_reason == role
+    found = note(read(table(**{name: values})), name)
+    assert "; ".join(filter(None, [found.role_or_reason, found.gaps])) == role
 
 
 @pytest.mark.parametrize(
@@ -100,8 +109,11 @@ def test_merged_and_lone_labels_are_announced_but_kept_out_of_the_notes(read):
     assert note(reading, "k").role_or_reason == "category with 2 levels"
 
 
-def test_a_placeholder_number_is_pointed_out(read):
-    assert "--missing 999" in read(table(k=[999, *rng.normal(25, 3, N - 1)])).remarks[0]
+def test_a_placeholder_number_is_refused_until_it_is_explained(read):
+    text = table(k=[999, *rng.normal(25, 3, N - 1)])
+    with pytest.raises(ValueError, match=r"'k' has '999\.0' in row 2.*--missing 999.*--columns"):
+        read(text)
+    assert read(text, columns=["k"]).cohort.X.k[0] == 999
     assert not read(table(k=[999, *rng.uniform(0, 990, N - 1)])).remarks
 
 
@@ -119,6 +131,12 @@ def test_groups_and_repeated_patients_reach_the_extras(file):
     reading = read_cohort(path, Options(time="t", event="e"), subgroups=["Age"], group_by="site")
     assert list(reading.cohort.X) == ["age"] and reading.repeated_id == "patient"
     assert reading.cohort.extras.nunique().to_dict() == {"Age": BASE.age.nunique(), "site": 3, "patient": 30}
+
+
+@pytest.mark.parametrize("options", [{"columns": ["age"]}, {"exclude": ["patient"]}])
+def test_repeated_patients_are_found_in_a_column_that_is_left_out_anyway(read, options):
+    assert read(table(patient=np.arange(N) // 2), **options).repeated_id == "patient"
+    assert read(table(patient=["NA", "NA", *range(N - 2)]), **options).repeated_id is None
 
 
 def test_one_new_patient_is_read_by_the_cohorts_types_and_decimal_mark(read, file):

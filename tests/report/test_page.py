@@ -125,6 +125,15 @@ def test_no_rare_value_or_extreme_reaches_the_page(simulate):
     assert "Other values <5" in shown
 
 
+def test_the_few_events_of_a_subgroup_cannot_be_had_from_its_risk(simulate):
+    cohort = simulate(200)
+    event, late = cohort.y["event"], cohort.y["time"] > 4
+    members = np.isin(np.arange(200), [*np.flatnonzero(event & ~late)[:2], *np.flatnonzero(late)[:23]])
+    cohort = replace(cohort, extras=cohort.extras.assign(ward=np.where(members, "small", "large")))
+    shown = text(render_report(cohort, horizons=[4], subgroups=["ward"], group_by="centre"))
+    assert "small 25 <5 not estimable (fewer than 5 events)" in shown
+
+
 def test_a_small_count_cannot_be_had_by_subtraction():
     X = pd.DataFrame({"three": ["a"] * 60 + ["b"] * 38 + ["c"] * 2, "two": ["no"] * 97 + ["yes"] * 3})
     values = [line.values[0] for line in table_one([X], ["three", "two"])]
