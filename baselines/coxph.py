@@ -10,6 +10,8 @@ from sic.nonparametric import Breslow
 from sic.preprocessing import training_outcome
 from sic.reference import cox_coefficients
 
+SMOOTHED_ZERO = 1e-5
+
 
 class CoxPH(BaseEstimator):
     """lifelines' `CoxPHFitter` with Breslow's baseline. The penalty is on the mean log-likelihood."""
@@ -21,6 +23,8 @@ class CoxPH(BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         outcome = training_outcome(X, y)
         self.coef_ = cox_coefficients(X, outcome, self.penalizer, self.l1_ratio)
+        # lifelines smooths the lasso. Its remnants still rank rows, so a flat model could win a search.
+        self.coef_[np.abs(self.coef_ * X.std(axis=0)) < SMOOTHED_ZERO] = 0
         self.baseline_ = Breslow(outcome, X @ self.coef_)
         return self
 

@@ -1,5 +1,6 @@
 """DeepHit (Lee et al., 2018): a network that predicts the chance of failing in each bin of time."""
 
+import math
 import warnings
 from typing import Self
 
@@ -11,7 +12,21 @@ from torch import Tensor
 
 from baselines.neural import PycoxNetwork
 from sic.curves import GridCurves
+from sic.data import Outcome
 from sic.preprocessing import training_outcome
+
+CENSORED_SHARE = 0.05  # of all rows, at most, between two cuts
+
+
+def _cuts(outcome: Outcome, number: int) -> np.ndarray:
+    """pycox's cuts at equal drops of the Kaplan-Meier curve, and more where many rows are censored.
+
+    pycox rounds censorings down, so in a long bin that holds most of them nearly everyone left seems to fail.
+    """
+    with warnings.catch_warnings(action="ignore"):  # tied times merge some cuts
+        cuts = DeepHitSingle.label_transform(number, "quantiles").fit(outcome.time, outcome.event * 1).cuts
+    every = math.ceil(CENSORED_SHARE * len(outcome))
+    return np.union1d(cuts, np.sort(outcome.time[~outcome.event])[every::every])
 
 
 class DeepHit(PycoxNetwork):
@@ -49,9 +64,9 @@ class DeepHit(PycoxNetwork):
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         outcome = training_outcome(X, y)
-        labels = DeepHitSingle.label_transform(self.num_durations, "quantiles")
-        with warnings.catch_warnings(action="ignore"):  # tied times merge some cuts
-            bins, events = map(torch.as_tensor, labels.fit_transform(outcome.time, outcome.event.astype(int)))
+        self.cuts_ = _cuts(outcome, self.num_durations)
+        labels = DeepHitSingle.label_transform(self.cuts_).transform(outcome.time, outcome.event.astype(int))
+        bins, events = map(torch.as_tensor, labels)
         order = 2 * bins + (events == 0)  # within a bin, events come before censorings
         criterion = DeepHitSingleLoss(self.alpha, self.sigma)
 
@@ -59,7 +74,6 @@ class DeepHit(PycoxNetwork):
             comparable = (order[rows, None] < order[rows]) * events[rows, None]
             return criterion(logits, bins[rows], events[rows], comparable)
 
-        self.cuts_ = labels.cuts
         self._fit_network(X, outcome, len(self.cuts_), loss)
         return self
 

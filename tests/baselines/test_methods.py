@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from baselines import Unavailable, consurv, stacking
 from baselines.coxph import CoxPH
+from baselines.deephit import DeepHit
 from baselines.deepsurv import DeepSurv
 from baselines.rsf import SurvivalForest
 from baselines.xgb import BoostedCox
@@ -130,3 +131,20 @@ def test_stacking_without_weights_is_unavailable(monkeypatch, download, reason):
     monkeypatch.setattr(stacking, "hf_hub_download", no_weights)
     with pytest.raises(Unavailable, match=reason):
         stacking.SurvivalStacking(download=download).fit(*cohort(20))
+
+
+def test_a_lasso_that_removes_every_column_leaves_no_ranking():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3))
+    y = make_outcome(rng.exponential(np.exp(-0.5 * X[:, 0])), np.ones(300))
+    assert not CoxPH(penalizer=1.0, l1_ratio=1.0).fit(X, y).coef_.any()
+    assert CoxPH(penalizer=0.1, l1_ratio=1.0).fit(X, y).coef_[0] > 0.2
+
+
+def test_deephit_stays_level_where_the_events_end_and_the_censoring_goes_on():
+    rng = np.random.default_rng(0)
+    relapse = np.where(rng.random(2000) < 0.15, rng.exponential(1, 2000), np.inf)
+    end, X = rng.uniform(0, 15, 2000), rng.normal(size=(2000, 2))
+    y = make_outcome(np.minimum(relapse, end), relapse < end)
+    curves = DeepHit(num_durations=10, random_state=0).fit(X, y).predict_curves(X)
+    assert curves.at([12]).mean() == pytest.approx(0.85, abs=0.08)
