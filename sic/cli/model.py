@@ -10,13 +10,8 @@ from sic.cohort import Options, Reading, Template
 from sic.cohort.spelling import name_key
 
 NOTES_VERSION = 1
-_OF_EACH_FILE = {
-    "id",
-    "encoding",
-    "decimal",
-    "missing",
-    "read_bounds",
-}  # the other options are settled by fitting
+# The other options are settled by fitting.
+_OF_EACH_FILE = {"id", "encoding", "decimal", "missing", "read_bounds"}
 
 
 def options_from(arguments: Namespace) -> Options:
@@ -43,14 +38,23 @@ class Model:
     estimator: Any
     template: Template
     causes: dict[int, str]
+    first_entry: float
 
     @classmethod
     def fit(cls, reading: Reading, unshrunk: list[str]) -> "Model":
         """Give the cohort to the estimator that suits its outcome."""
         cohort = reading.cohort
         kind = sic.CompetingRisksInContext if len(cohort.causes) > 1 else sic.SurvivalInContext
-        estimator = kind(unshrunk=unshrunk)
-        return cls(estimator.fit(cohort.X, cohort.y, entry=cohort.entry), reading.template, cohort.causes)
+        estimator = kind(unshrunk=unshrunk).fit(cohort.X, cohort.y, entry=cohort.entry)
+        first_entry = 0.0 if cohort.entry is None else float(cohort.entry.min())
+        return cls(estimator, reading.template, cohort.causes, first_entry)
+
+    @property
+    def always_known(self) -> list[str]:
+        """The predictors that had no blank in the cohort, so that the model reads one as average."""
+        indicators = self.estimator.fits_[0].columns.indicators
+        with_blanks = set(indicators.column[indicators.knows_blank].tolist())
+        return [name for at, name in enumerate(self.template.schema.names) if at not in with_blanks]
 
     def save(self, path: Path) -> None:
         """Write the estimator's file, with the command's part in its notes."""
@@ -60,6 +64,7 @@ class Model:
             "separator": self.template.separator,
             "decimal": self.template.decimal,
             "causes": list(self.causes.items()),
+            "first_entry": self.first_entry,
         }
         self.estimator.save(path, notes={"command": notes})
 
@@ -92,7 +97,7 @@ class Model:
             read_bounds=saved.read_bounds or given.read_bounds,
         )
         template = Template(estimator.schema_, options, notes.get("separator"), notes.get("decimal"))
-        return cls(estimator, template, dict(notes["causes"]))
+        return cls(estimator, template, dict(notes["causes"]), notes.get("first_entry", 0.0))
 
 
 def _plain(value: Any) -> set[str]:

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sic.files import atomic_path
@@ -24,8 +24,17 @@ def as_text(cell: str) -> str:
     return _FORMULA.sub(r"\1'", cell)
 
 
-def check_output(name: str, inputs: Iterable[Path], kind: str) -> Path:
-    """Refuse, before any work is done, an output of this kind that cannot or must not be written."""
+def starts_with(path: Path, pattern: bytes) -> bool:
+    """Whether the beginning of a file matches a regular expression."""
+    with path.open("rb") as file:
+        return re.match(pattern, file.read(2**20)) is not None
+
+
+def check_output(name: str, inputs: Iterable[Path], kind: str, is_earlier: Callable[[Path], bool]) -> Path:
+    """Refuse, before any work is done, an output of this kind that cannot or must not be written.
+
+    `is_earlier` recognises an earlier output of the same command, which alone may be replaced.
+    """
     path = Path(name).resolve()
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise ValueError(f"{name} is an input, and would be overwritten. Give -o another name.")
@@ -34,6 +43,10 @@ def check_output(name: str, inputs: Iterable[Path], kind: str) -> Path:
     if path.suffix.lower() in _TABLES - {f".{kind.lower()}"}:
         raise ValueError(
             f"The output is {kind}, so its name cannot end in {path.suffix}. Give -o another name."
+        )
+    if path.exists() and path.stat().st_size and not is_earlier(path):
+        raise ValueError(
+            f"{name} exists and is not an earlier output of this command. Delete it, or give -o another name."
         )
     folder = next(parent for parent in path.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

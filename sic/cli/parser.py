@@ -158,7 +158,9 @@ def _level(text: str) -> float:
 
 
 def _seed(text: str) -> int:
-    return int(_number(text, -1, 2**31, "a whole number from 0"))
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0")
+    return int(text)
 
 
 def _date_format(text: str) -> str:

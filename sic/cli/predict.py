@@ -1,55 +1,46 @@
 """`sic predict`."""
 
 from argparse import Namespace
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from sic.cli.account import abridged, account
+from sic.cli.extrapolation import reasons_of
 from sic.cli.model import Model, options_from, unshrunk_columns
-from sic.cli.output import as_text, check_output, say, write
-from sic.cohort import Template, read_cohort
-from sic.cohort.numbers import only_numbers
+from sic.cli.output import as_text, check_output, say, starts_with, write
+from sic.cli.patients import Patients, read_patients
+from sic.cohort import read_cohort
 from sic.cohort.opening import file_of
 from sic.cohort.spelling import counted
 from sic.data import listing
 from sic.storage import is_saved_model
 
-
-@dataclass(frozen=True)
-class Patients:
-    """The new patients. `unseen` marks, by column, labels that the cohort lacks."""
-
-    X: pd.DataFrame
-    unseen: dict[str, np.ndarray]
-    ids: dict[str, list[str]]
-    survived: np.ndarray | None
-    remarks: list[str]
+_HEADER = rb".*,extrapolation,extrapolation_reason"
 
 
 def run(arguments: Namespace) -> None:
     """Predict for new patients from a cohort or a saved model."""
     source, options = file_of(arguments.cohort), options_from(arguments)
-    output = (
-        check_output(arguments.output, [source, file_of(arguments.new)], "CSV") if arguments.output else None
-    )
+    inputs, output = [source, file_of(arguments.new)], None
+    if arguments.output:
+        output = check_output(arguments.output, inputs, "CSV", lambda path: starts_with(path, _HEADER))
     if arguments.survived and arguments.interval:
         raise ValueError("--interval is for risks from time 0, so it cannot be combined with --survived.")
     horizons = {text: float(text) for text in arguments.at}
     if source.suffix == ".sic" or is_saved_model(source):
         model = Model.load(source, options, arguments.unshrunk)
-        patients = _read_patients(model.template, arguments)
+        patients = read_patients(model.template, arguments)
         say(_model_account(source.name, model))
     else:  # both files are read first, so that a mistake in either is the only message
         reading = read_cohort(arguments.cohort, options, needs_id=False)
         unshrunk = unshrunk_columns(reading, arguments.unshrunk)
-        patients = _read_patients(reading.template, arguments)
+        patients = read_patients(reading.template, arguments)
         say(account(reading))
         model = Model.fit(reading, unshrunk)
 
     columns = _risks(model, patients, horizons, arguments.interval)
-    reasons = _extrapolation(model, patients, horizons)
+    reasons = reasons_of(model, patients, horizons)
     columns |= {
         "extrapolation": (reasons != "").astype(int),
         "extrapolation_reason": list(map(as_text, reasons)),
@@ -63,20 +54,6 @@ def run(arguments: Namespace) -> None:
     for remark in (*abridged(patients.remarks), *_cautions(model, patients, horizons, reasons)):
         say(remark)
     write(table.to_csv(index=False, header=header, float_format="%.6g", lineterminator="\n"), output)
-
-
-def _read_patients(template: Template, arguments: Namespace) -> Patients:
-    sheet = template.open(arguments.new, [name for name in (arguments.id, arguments.survived) if name])
-    X, unseen = template.predictors(sheet)
-    ids, survived = {}, None
-    if (name := template.options.id) and sheet.matches(name):
-        ids[name] = list(map(as_text, sheet.column(name).text.fill_null("").to_pylist()))
-    if arguments.survived:
-        column, advice = sheet.column(arguments.survived), "--survived needs a time from 0 in every row."
-        survived = only_numbers(column, advice)
-        if (wrong := ~(survived >= 0)).any():
-            raise ValueError(f"{column.holding(wrong)} {advice}")
-    return Patients(X, unseen, ids, survived, sheet.remarks)
 
 
 def _model_account(name: str, model: Model) -> str:
@@ -114,33 +91,6 @@ def _risks(
                 if name in figures
             }
     return columns
-
-
-def _extrapolation(model: Model, patients: Patients, horizons: dict[str, float]) -> np.ndarray:
-    """For each patient, why the cohort says little about the prediction; "" if there is no such reason."""
-    X = patients.X
-    findings = [
-        (f"horizon {text} is beyond follow-up", np.ones(len(X), bool))
-        for text, time in horizons.items()
-        if time > model.estimator.follow_up_
-    ]
-    findings.append(("no predictor is known", X.isna().to_numpy().all(axis=1)))
-    findings += [
-        (f"{name} has a value that the cohort lacks", rows) for name, rows in patients.unseen.items()
-    ]
-    outside = model.estimator.outside_range(X)
-    findings += [
-        (f"{name} is outside the cohort's range", rows)
-        for name, rows in zip(outside.columns, outside.to_numpy().T)
-        if rows.any()
-    ]
-    reasons, n_found = np.full(len(X), "", dtype=object), np.zeros(len(X), int)
-    for reason, rows in findings:
-        n_found += rows
-        reasons[rows & (n_found > 1) & (n_found <= 5)] += "; "
-        reasons[rows & (n_found <= 5)] += reason
-    reasons[n_found > 5] += "; and more"
-    return reasons
 
 
 def _cautions(model: Model, patients: Patients, horizons: dict[str, float], reasons: np.ndarray) -> list[str]:

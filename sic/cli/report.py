@@ -4,15 +4,17 @@ from argparse import Namespace
 
 from sic.cli.account import account
 from sic.cli.model import options_from, unshrunk_columns
-from sic.cli.output import check_output, say, write
+from sic.cli.output import check_output, say, starts_with, write
 from sic.cohort import read_cohort, read_external
 from sic.cohort.opening import file_of
+
+_PAGE = rb"(?s)\s*<!DOCTYPE html>.*<title>Validation report: "
 
 
 def run(arguments: Namespace) -> None:
     """Validate the model on a cohort and write the page."""
     inputs = [file_of(name) for name in (arguments.cohort, arguments.external) if name]
-    output = check_output(arguments.output, inputs, "HTML")
+    output = check_output(arguments.output, inputs, "HTML", lambda path: starts_with(path, _PAGE))
     reading = read_cohort(arguments.cohort, options_from(arguments), arguments.subgroups, arguments.group_by)
     external = read_external(arguments.external, reading) if arguments.external else None
     unshrunk = unshrunk_columns(reading, arguments.unshrunk)

@@ -76,7 +76,7 @@ def _without_empty_rows(sheet: Sheet, header_row: int) -> Sheet:
         raise ValueError(f"{sheet.source} has a header but no rows below it.")
     if len(gaps := np.setdiff1d(np.arange(header_row + 1, sheet.rows[-1]), sheet.rows, assume_unique=True)):
         sheet.remarks.append(f"{sheet.source}: skipped {counted(len(gaps), 'empty row')} ({row_list(gaps)}).")
-    return sheet
+    return replace(sheet, skipped=gaps.tolist())
 
 
 def _refuse_summary_row(sheet: Sheet) -> None:

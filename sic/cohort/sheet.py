@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from sic.cohort.spelling import counted, name_key
 from sic.data import listing
 
 
-def row_list(rows: np.ndarray | list[int]) -> str:
+def row_list(rows: np.ndarray | Sequence[int]) -> str:
     """`row 7` or `rows 7, 9, 12`."""
     return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}"
 
@@ -45,6 +45,8 @@ class Sheet:
         The field separator of a text file, and its decimal mark if that is known.
     unnamed : set of str
         The names given to columns that have none.
+    skipped : sequence of int
+        The empty rows between the header and the last row.
     remarks : list of str
         What the user should be told about the reading. Readers of columns add to it.
     """
@@ -55,6 +57,7 @@ class Sheet:
     separator: str | None = None
     decimal: str | None = None
     unnamed: frozenset[str] = frozenset()
+    skipped: Sequence[int] = ()
     remarks: list[str] = field(default_factory=list)
 
     @cached_property

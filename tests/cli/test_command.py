@@ -34,6 +34,7 @@ PREDICT = f"predict cohort.csv new.csv {OUTCOME} --at 5"
         (f"{PREDICT} -o .", "is a folder"),
         (f"{PREDICT} -o new.csv/risks.csv", "cannot be written"),
         (f"fit cohort.csv {OUTCOME} --id nhs -o model.sic", "no column 'nhs'"),
+        (f"report cohort.csv {OUTCOME} --seed 1.5 -o r.html", "not a whole number"),
         (f"report cohort.csv {OUTCOME} --group-by albumin -o r.html", "'albumin' is missing in rows"),
     ],
 )
@@ -57,11 +58,25 @@ def test_an_input_is_never_overwritten(run, line):
 
 
 def test_an_earlier_output_survives_a_failure_and_is_replaced_by_a_success(run, cohort):
-    Path("risks.csv").write_text("earlier")
+    Path("risks.csv").touch()
+    run(f"{PREDICT} 1 --id id --explain -o risks.csv")
+    earlier = Path("risks.csv").read_text()
     assert "no events" in run(f"{PREDICT} -o risks.csv", cohort=cohort.assign(died=0)).refusal
-    assert Path("risks.csv").read_text() == "earlier"
+    assert Path("risks.csv").read_text() == earlier != ""
     assert run(f"{PREDICT} -o risks.csv").out == ""
     assert Path("risks.csv").read_text() == run(PREDICT).out
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [(PREDICT, "a.csv"), (f"fit cohort.csv {OUTCOME}", "a.sic"), (f"report cohort.csv {OUTCOME}", "a.html")],
+)
+def test_only_the_commands_own_earlier_output_is_replaced(run, cohort, line, name):
+    Path(name).write_text("id,age\n1,60\n")
+    assert "not an earlier output" in run(f"{line} -o {name}").refusal
+    assert Path(name).read_text() == "id,age\n1,60\n"
+    Path(name).unlink()
+    assert [run(f"{line} -o {name}", cohort=cohort[:12]).status for _ in range(2)] == [0, 0]
 
 
 def test_the_quick_start_predicts_and_the_example_never_overwrites(run):

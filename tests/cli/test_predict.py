@@ -52,8 +52,44 @@ def test_a_new_category_counts_as_missing_and_is_named_and_flagged(run, new):
     result = run(PREDICT, new=pd.concat([new[:1].assign(stage=stage) for stage in ("Z", None, "I")]))
     unseen, missing, reference = result.table.risk_at_5
     assert unseen == pytest.approx(missing) and unseen != pytest.approx(reference)
-    assert result.table.extrapolation.tolist() == [1, 0, 0]
+    assert result.table.extrapolation_reason[0] == "stage has a value that the cohort lacks"
     assert "new.csv: column 'stage' has 'Z' in row 2" in result.err
+
+
+def test_a_label_that_the_model_forgets_is_flagged_too(run, cohort, new):
+    wards = cohort.assign(ward=["lone", *(f"w{row % 25}" for row in range(len(cohort) - 1))])
+    result = run(PREDICT, cohort=wards, new=new.assign(ward=["lone", "w1", "w2"]))
+    assert result.table.extrapolation.tolist() == [1, 0, 0] and "Warning" not in result.err
+
+
+def test_a_blank_is_flagged_only_where_the_cohort_had_none(run, cohort, new):
+    fitted(cohort).save("model.sic")
+    blanks = pd.concat([new.assign(age=[None, 65, 78], sex=["male", "male", None]), new[["id"]][:1]])
+    for line in (PREDICT, "predict model.sic new.csv --at 5"):
+        table = run(line, new=blanks).table
+        assert table.extrapolation.tolist() == [1, 0, 1, 1]
+        assert table.extrapolation_reason.tolist() == [
+            "age is missing but never is in the cohort",
+            "",  # lacks albumin, as some in the cohort do
+            "sex is missing but never is in the cohort",
+            "no predictor is known",
+        ]
+
+
+def test_an_empty_row_cannot_shift_risks_to_other_patients(run, new):
+    gapped = new.reindex([0, 9, 1, 2])
+    assert "new.csv is empty in row 3" in run(PREDICT, new=gapped).refusal
+    assert run(f"{PREDICT} --id id", new=gapped).out == run(f"{PREDICT} --id id").out != ""
+    assert run(PREDICT, new=new.reindex([0, 1, 2, 9])).out == run(PREDICT).out
+
+
+def test_a_risk_from_before_the_first_entry_or_to_a_past_horizon_is_flagged(run, cohort, new):
+    tables = {"cohort": cohort.assign(seen=60, years=cohort.years + 61), "new": new.assign(now=[50, 60, 66])}
+    run(f"fit cohort.csv {OUTCOME} --entry seen -o model.sic", **tables)
+    table = run("predict model.sic new.csv --at 65 --survived now", **tables).table
+    early, past = "nobody in the cohort was observed before 60", "horizon 65 has already passed"
+    assert table.extrapolation_reason.tolist() == [early, "", past]
+    assert set(run("predict model.sic new.csv --at 65", **tables).table.extrapolation_reason) == {early}
 
 
 def test_extrapolation_is_flagged_with_its_reason(run, new):
@@ -98,7 +134,7 @@ def test_delayed_entry_and_time_already_survived(run, cohort, new):
 @pytest.mark.parametrize("coding", ["--event-value 1 2", "--event-value 2 --competing 1"])
 def test_a_saved_model_stands_in_for_the_cohort(run, competing, new, coding):
     options, asked = f"{OUTCOME} {coding} --id id --missing 999 --unshrunk sex", "--at 5 --interval --explain"
-    tables = {"cohort": competing, "new": new.assign(bmi=[999, 22, 30])}
+    tables = {"cohort": competing, "new": new.assign(albumin=[999, 40, 35])}
     assert run(f"fit cohort.csv {options} -o model.sic", **tables).status == 0
     direct = run(f"predict cohort.csv new.csv {options} {asked}", **tables)
     assert not direct.table.extrapolation.any()
