@@ -104,6 +104,12 @@ def test_the_report_has_the_external_cohort_the_subgroups_and_the_leak(run, coho
     assert re.search(r"likely leak.{0,100}chapter", page, re.DOTALL)
 
 
+def test_the_report_keeps_a_patients_rows_in_one_fold(run, cohort):
+    repeated = cohort.assign(id=[f"P{row % 6}" for row in range(len(cohort))])
+    assert run(f"report cohort.csv {OUTCOME} --at 3 --columns age -o r.html", cohort=repeated).status == 0
+    assert "Each of the 6 groups of <b>id</b> was held out" in Path("r.html").read_text(encoding="utf-8")
+
+
 def test_a_new_process_predicts_from_a_saved_model_offline_and_with_few_imports(run):
     script = (
         "import sys; from sic.cli import build_parser, main\n"

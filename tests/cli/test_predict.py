@@ -118,7 +118,9 @@ def test_competing_risks_give_each_causes_incidence(run, competing, new):
         table[["risk_of_died_1_at_5", "risk_at_5"]], model.predict_incidence(new).at(5)[..., 0], atol=2e-3
     )
     assert_allclose(table.filter(like="contribution").sum(axis=1), model.predict(new, 2), atol=2e-3)
-    assert ((table.low_at_5 < table.risk_at_5) & (table.risk_at_5 < table.high_at_5)).all()
+    for cause, name in ((2, "at_5"), (1, "of_died_1_at_5")):
+        limits = np.hstack(model.predict_interval(new, [5], cause=cause))
+        assert_allclose(table[[f"low_{name}", f"high_{name}"]], limits, atol=5e-3)
 
 
 def test_delayed_entry_and_time_already_survived(run, cohort, new):
@@ -133,8 +135,11 @@ def test_delayed_entry_and_time_already_survived(run, cohort, new):
 
 @pytest.mark.parametrize("coding", ["--event-value 1 2", "--event-value 2 --competing 1"])
 def test_a_saved_model_stands_in_for_the_cohort(run, competing, new, coding):
-    options, asked = f"{OUTCOME} {coding} --id id --missing 999 --unshrunk sex", "--at 5 --interval --explain"
-    tables = {"cohort": competing, "new": new.assign(albumin=[999, 40, 35])}
+    options, asked = (
+        f"{OUTCOME} {coding} --id id --missing 999 --read-bounds --unshrunk sex",
+        "--at 5 --interval --explain",
+    )
+    tables = {"cohort": competing, "new": new.assign(albumin=[999, "<40", 35])}
     assert run(f"fit cohort.csv {options} -o model.sic", **tables).status == 0
     direct = run(f"predict cohort.csv new.csv {options} {asked}", **tables)
     assert not direct.table.extrapolation.any()
@@ -152,9 +157,9 @@ def test_a_model_saved_from_python_is_accepted(run, cohort):
 
 def test_text_cannot_become_a_formula_in_a_spreadsheet(run, cohort, new):
     names = {"age": "=age", "id": "@id"}
-    tables = {"cohort": cohort, "new": new.assign(id=["=1+1", "a;+b", "-7"], age=140)}
+    tables = {"cohort": cohort, "new": new.assign(id=["=1+1", "a;+b;-c", "-7"], age=140)}
     table = run(f"{PREDICT} --id @id", **{name: t.rename(columns=names) for name, t in tables.items()}).table
-    assert table["'@id"].tolist() == ["'=1+1", "a;'+b", "-7"]
+    assert table["'@id"].tolist() == ["'=1+1", "a;'+b;'-c", "-7"]
     assert table.extrapolation_reason.str.startswith("'=age").all()
 
 
@@ -163,4 +168,6 @@ def test_a_mistake_in_the_new_patients_is_the_only_message(run, new):
         "new.csv: column 'bmi' has '<20' in row 3"
         in run(PREDICT, new=new.assign(bmi=[22, "<20", 30])).refusal
     )
+    unknown = run(f"{PREDICT} --survived now", new=new.assign(now=[0, None, -1]))
+    assert "in rows 3, 4. --survived needs" in unknown.refusal
     assert "new.csv has no column 'stage'" in run(PREDICT, new=new.drop(columns="stage")).refusal

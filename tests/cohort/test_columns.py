@@ -148,6 +148,18 @@ def test_one_new_patient_is_read_by_the_cohorts_types_and_decimal_mark(read, fil
     assert X["count"][0] == 1.234 and X.stage.isna().all() and unseen["stage"].all()
 
 
+def test_new_patients_labels_may_be_respelled_or_coded_as_missing(read, file):
+    template = read(table(sex=["male", "male", "female"] * 20), missing=["refused"]).template
+    X, unseen = template.predictors(template.open(file("age,sex\n50, MALE.\n50,Refused\n", "new.csv")))
+    assert X.sex.fillna("").tolist() == ["male", ""] and not unseen
+
+
+def test_a_test_done_in_a_minority_who_all_died_is_kept(read):
+    text = pd.concat([BASE] * 5, ignore_index=True)
+    text["lactate"] = (text.age / 10).where((text.e == 1) & (text.index < 100))
+    assert list(read(text.to_csv(index=False)).cohort.X) == ["age", "lactate"]
+
+
 def test_an_external_cohort_must_share_the_event_codes(read, file):
     reading = read(table(), event_value=["1"])
     external = read_external(file("E,T,Age,new\n1,5,50,1\n0,6,50,2\n", "other.csv"), reading).cohort

@@ -130,3 +130,7 @@ def test_a_file_past_a_limit_is_refused(read, tmp_path, monkeypatch, limit, writ
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(ValueError, match=r"more than 2 .* limit"):
         read(path)
+
+
+def test_a_typeset_minus_sign_is_kept(read):
+    assert read("x,t,e\n−1.5,1,1\n+2,2,1\n").cohort.X.x.tolist() == [-1.5, 2]

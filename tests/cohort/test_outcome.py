@@ -170,3 +170,11 @@ def test_a_date_of_death_is_never_misread(read):
         read(text + "3,2020-01-01,Unknown,2020-01-03\n", **dates)
     with pytest.raises(ValueError, match="no codes for --event-value"):
         read(text, **dates, event_value=["1"], competing=["2"])
+
+
+@pytest.mark.parametrize(
+    ("unit", "days"), [("days", 1), ("weeks", 7), ("months", 30.4375), ("years", 365.25)]
+)
+def test_units_and_times_of_day(read, unit, days):
+    text = dated(("1/30/2020 12:00 AM", "1/31/2020 6:00 PM"), ("1/30/2020 6:00 AM", "1/30/2020 12:00 PM"))
+    assert_allclose(read(text, **DATES, unit=unit).cohort.y["time"] * days, [1.75, 0.25])

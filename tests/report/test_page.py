@@ -14,9 +14,10 @@ from sic import make_outcome
 from sic.cohort.cohort import ColumnNote
 from sic.report import render_report
 from sic.report.describe import table_one
+from sic.report.effects import effects
 from sic.report.plan import default_horizons, make_plan
 from sic.report.sample import Sample
-from sic.report.validation import Design, cross_validate
+from sic.report.validation import Design, Models, cross_validate
 
 HOSTILE = ["<script>alert(1)</script>", "_cost in $ or $\\x", '</svg><img src="x">', "年齢 {{ 1 }}"]
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -78,9 +79,29 @@ def test_an_external_cohort_at_higher_risk_shows_risks_too_low(plain):
 
 
 def test_importance_puts_the_true_predictors_above_noise(plain):
-    effects = text(plain, "effects")
-    assert min(number_after(name, effects) for name in ["age", "sodium", "stage"]) > 0.2
-    assert number_after("sex", effects) < 0.1
+    shown = text(plain, "effects")
+    assert min(number_after(name, shown) for name in ["age", "sodium", "stage"]) > 0.2
+    assert number_after("sex", shown) < 0.1
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_an_effect_curve_lies_in_its_band_and_stops_short_of_the_extremes(simulate, competing):
+    cohort = simulate(300, competing=competing)
+    models = Models(cohort.X, Sample.of(cohort), make_plan(cohort, [4], None), ())
+    (age,) = effects(models, cohort.X, pd.Series({"age": 1}), 4)
+    risk, low, high = age.risk
+    assert ((low < risk) & (risk < high)).all() and risk[0] < risk[-1]
+    assert age.values[[0, -1]].tolist() == pytest.approx(cohort.X.age.quantile([0.05, 0.95]).tolist())
+
+
+def test_with_delayed_entry_risks_run_from_each_patients_entry(simulate):
+    cohort, rows = simulate(400, delayed=True, signal=0), np.arange(400)
+    design = Design([(rows[200:], rows[:200]), (rows[:200], rows[200:])], 2, 400)
+    risks = cross_validate(cohort.X, Sample.of(cohort), make_plan(cohort, [6], None), design, (), list).risks
+    for late in (False, True):
+        chosen = (cohort.entry > 2.5) == late
+        truth = np.mean(1 - np.exp(-0.09 * (6 - cohort.entry[chosen])))
+        assert risks[:, chosen, 0].mean(axis=1) == pytest.approx(truth, abs=0.06)
 
 
 def test_users_text_stays_text_in_tables_and_figures(hostile):

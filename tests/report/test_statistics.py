@@ -10,11 +10,11 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from sic import make_outcome
-from sic.report.agreement import AtHorizon, quantile_groups
+from sic.report.agreement import Agreement, AtHorizon, HorizonCheck, quantile_groups
 from sic.report.intervals import Estimate, across_folds, deal_blocks, jackknife, wilson
 from sic.report.sample import Sample
 from sic.report.validation import Comparison, make_design
-from sic.report.verdict import judge
+from sic.report.verdict import judge, judge_calibration
 
 
 def test_fold_intervals_cover_a_paired_difference_where_naive_ones_do_not():
@@ -175,3 +175,16 @@ def test_verdict_follows_the_paired_intervals(order, error, signal, headline):
         Comparison(brier, brier, brier, error, around(-signal / 10, 0.005)),
     )
     assert verdict.headline == headline
+
+
+@pytest.mark.parametrize(
+    ("observed", "slope", "finding"),
+    [
+        (0.31, 0.9, "Any miscalibration is within chance."),
+        (0.2, 0.6, "The risks were too high on average and too extreme at both ends."),
+        (0.4, 1.5, "The risks were too low on average and too close to the average at both ends."),
+    ],
+)
+def test_calibration_is_put_in_words(observed, slope, finding):
+    check = HorizonCheck(5, [Agreement(0.3, around(observed, 0.05))], [around(slope, 0.2)], *[None] * 4)
+    assert judge_calibration(check).endswith(finding)
