@@ -127,7 +127,7 @@ def _marks(one: np.ndarray, other: np.ndarray) -> bool:
     sample = np.sort(one[:: 1 + len(one) // 100])
     usual = sample[len(sample) // 2]
     slips = np.count_nonzero(one != usual) + np.count_nonzero(other == usual)
-    return slips <= 0.04 * min(len(one), len(other))
+    return bool(slips <= 0.04 * min(len(one), len(other)))
 
 
 def _share_no_level(one: np.ndarray, other: np.ndarray) -> bool:
