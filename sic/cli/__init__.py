@@ -18,7 +18,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-            warnings.filterwarnings("ignore", "Column .* looks numeric")  # the reader has settled the types
             with _rare_collections(last_act=argv is None):
                 import_module(f"sic.cli.{arguments.command}").run(arguments)
     except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit

@@ -26,7 +26,7 @@ class Cohort:
     Attributes
     ----------
     X : DataFrame
-        Predictors: floats, or text for categories, with NaN where missing. The index is 0, 1, ...
+        Predictors: floats, or text or pandas categories, with NaN where missing. The index is 0, 1, ...
     y : ndarray
         Fields `event` and `time`, as `sic.make_outcome` builds them.
     entry : ndarray or None

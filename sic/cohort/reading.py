@@ -1,6 +1,5 @@
 """A cohort from a file, and other files read in the same way."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -123,13 +122,13 @@ def read_cohort(
     follow_up = read_follow_up(whole, options)
     sheet = follow_up.sheet
     verdicts = _verdicts(follow_up, options, group_by)
-    used = {name: verdict for name, verdict in verdicts.items() if verdict.values is not None}
+    used = {name: verdict.values for name, verdict in verdicts.items() if verdict.values is not None}
     if not used:
         reasons = listing(f"{name!r} is {verdict.text}" for name, verdict in verdicts.items())
         raise ValueError(f"{sheet.source} has no column to predict from{f': {reasons}' if reasons else ''}.")
-    X = pd.DataFrame({name: verdict.values for name, verdict in used.items()})
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the types are settled
-        schema = Schema.infer(X, forget_lone_labels=True)  # as the estimator will
+    # As plain text, numeric codes would be refused as measurements.
+    X = pd.DataFrame({name: pd.Categorical(x) if x.dtype == object else x for name, x in used.items()})
+    schema = Schema.infer(X, forget_lone_labels=True)  # as the estimator will
     template = Template(schema, options, sheet.separator, sheet.decimal)
 
     extras = _subgroups(sheet, subgroups, verdicts, options)

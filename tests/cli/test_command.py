@@ -110,6 +110,18 @@ def test_the_report_keeps_a_patients_rows_in_one_fold(run, cohort):
     assert "Each of the 6 groups of <b>id</b> was held out" in Path("r.html").read_text(encoding="utf-8")
 
 
+def test_many_numeric_codes_can_be_categories(run, cohort):
+    coded = cohort.assign(code=cohort.index % 25, site_id=cohort.index % 22, ward=cohort.index % 3 // 2)
+    options = f"{OUTCOME} --at 3 --categorical code"
+    for line in (
+        f"predict cohort.csv cohort.csv {options}",
+        f"report cohort.csv {options} --group-by ward -o r",
+    ):
+        result = run(line, cohort=coded)
+        assert result.status == 0 and "code (25 levels), site_id (22 levels)" in result.err
+    assert "could not be fitted" not in Path("r").read_text(encoding="utf-8")
+
+
 def test_a_new_process_predicts_from_a_saved_model_offline_and_with_few_imports(run):
     script = (
         "import sys; from sic.cli import build_parser, main\n"
