@@ -19,7 +19,7 @@ from sic.cohort.predictors import Judge, Verdict
 from sic.cohort.sheet import Column, Sheet, among, missing_remark
 from sic.cohort.spelling import MISSING_VALUES
 from sic.data import listing
-from sic.preprocessing import Schema
+from sic.preprocessing import FEW_LEVELS, Schema
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,7 @@ def read_cohort(
     if not used:
         reasons = listing(f"{name!r} is {verdict.text}" for name, verdict in verdicts.items())
         raise ValueError(f"{sheet.source} has no column to predict from{f': {reasons}' if reasons else ''}.")
-    # As plain text, numeric codes would be refused as measurements.
-    X = pd.DataFrame({name: pd.Categorical(x) if x.dtype == object else x for name, x in used.items()})
+    X = pd.DataFrame({name: _as_predictor(values) for name, values in used.items()})
     schema = Schema.infer(X, forget_lone_labels=True)  # as the estimator will
     template = Template(schema, options, sheet.separator, sheet.decimal)
 
@@ -186,6 +185,12 @@ def _verdicts(follow_up: FollowUp, options: Options, group_by: str | None) -> di
         for name in sheet.cells
         if name not in follow_up.roles
     }
+
+
+def _as_predictor(values: np.ndarray) -> np.ndarray | pd.Categorical:
+    """As plain text, many numeric codes would be refused by the estimator as measurements."""
+    many_labels = values.dtype == object and len(pd.unique(values)) > FEW_LEVELS
+    return pd.Categorical(values) if many_labels else values
 
 
 def _cohort(

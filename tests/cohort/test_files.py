@@ -6,9 +6,7 @@ from pandas.testing import assert_frame_equal
 from sic import limits
 
 CLEAN = "id,bili,sex,t,e\nP1,1.5,male,10,1\nP2,1234.25,female,20.5,0\nP3,,male,30,1\nP4,0.125,female,40,0\n"
-EXPECTED = pd.DataFrame(
-    {"bili": [1.5, 1234.25, np.nan, 0.125], "sex": pd.Categorical(["male", "female"] * 2)}
-)
+EXPECTED = pd.DataFrame({"bili": [1.5, 1234.25, np.nan, 0.125], "sex": ["male", "female"] * 2})
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FORMS = {
     "clean": CLEAN,
