@@ -2,9 +2,13 @@ defaults:
   - pretrain
   - _self_
 
+encoder: ${oc.select:budget.${model.family}.ablation.encoders.${model.name},null}
 stage:
   recipe:
-    steps: ${budget.${model.family}.ablation_steps}
+    steps: ${budget.${model.family}.ablation.steps}
+    shapes: ${budget.${model.family}.ablation.shapes}
+    frozen_encoder: ${oc.select:budget.${model.family}.ablation.frozen_encoder,false}
+    curriculum: null
 
 output_dir: outputs/ablate
 

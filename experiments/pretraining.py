@@ -78,9 +78,13 @@ def _starting_checkpoint(cfg: DictConfig) -> Path | None:
 
 
 def _read_encoder(name: str) -> dict[str, Any]:
-    """A local file, or `owner/repository/file` on the Hugging Face hub."""
+    """In TabICL's format, from a shipped model, a local file, or `owner/repository/file` on the hub."""
     from huggingface_hub import hf_hub_download
 
+    if name in checkpoint.shipped():
+        saved = checkpoint.read(name)
+        weights = {key.removeprefix("backbone."): value for key, value in saved["weights"].items()}
+        return {"config": saved["architecture"]["backbone"], "state_dict": weights}
     repository, _, file = name.rpartition("/")
     try:
         path = name if Path(name).is_file() else hf_hub_download(repository, file)
@@ -134,6 +138,8 @@ def _trainer(cfg: DictConfig, path: Path, device: torch.device) -> Trainer:
         "config": run_settings(cfg) | {"recipe": _plain(cfg.stage.recipe)},
         "earlier": earlier,
     }
+    if settings.pop("frozen_encoder", False) and cfg.encoder is not None:
+        network.backbone.freeze_encoder()  # type: ignore[operator]
     growth = settings.pop("curriculum", None)
     stream = Stream(
         build_prior(cfg),

@@ -18,14 +18,17 @@ SHIPPED = Path(__file__).parent / "weights"
 DEFAULT = "compact"
 
 
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.pt"))}
+
+
 def resolve(checkpoint: str | Path | None) -> Path:
     """The file meant by a path, by the name of a shipped checkpoint, or by None for the default."""
-    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.pt"))}
     name = DEFAULT if checkpoint is None else checkpoint
-    path = shipped.get(name, Path(name)) if isinstance(name, str) else name
+    path = shipped().get(name, Path(name)) if isinstance(name, str) else name
     if not path.is_file():
         raise FileNotFoundError(
-            f"There is no checkpoint {str(name)!r}. Give a file, or one of {list(shipped)}."
+            f"There is no checkpoint {str(name)!r}. Give a file, or one of {list(shipped())}."
         )
     return path
 
@@ -72,6 +75,7 @@ def describe(checkpoint: str | Path | None) -> dict[str, Any]:
     return {
         "sha256": digest.hexdigest(),
         **training["names"],
+        "encoder": training["config"]["encoder"],
         "steps": training["steps"] + training["earlier"]["steps"],
         "seconds": round(training["seconds"] + training["earlier"]["seconds"]),
         "parameters": sum(weights.numel() for weights in content["weights"].values()),

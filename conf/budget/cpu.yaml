@@ -7,7 +7,12 @@ scm: {tree_share: 0.15, tasks_per_draw: 8, largest_mean_width: 24, largest_mean_
 deephit_from_kaplan_meier: true
 
 transformer:
-  ablation_steps: 6000
+  ablation: # as in the paper, every arm starts from one pretrained encoder, which sees no outcome
+    encoders: {tabicl_small: tabicl_small}
+    frozen_encoder: true
+    steps: 3000
+    shapes:
+      all: {rows: [64, 300], features: [2, 20], queries: 64, least_event_share: 0.04}
   stage1:
     steps: 16000
     batches_per_step: 1
@@ -40,7 +45,7 @@ transformer:
     validations: 3
 
 compact:
-  ablation_steps: 500
+  ablation: {steps: 500, shapes: "${..stage1.shapes}"}
   stage1:
     steps: 3000
     batches_per_step: 8

@@ -13,7 +13,11 @@ encoders:
   tabicl: jingang/TabICL/tabicl-classifier-v1.1-20250506.ckpt
 
 transformer:
-  ablation_steps: 10000 # the paper compares heads after 2000
+  ablation:
+    encoders: ${budget.encoders}
+    frozen_encoder: false
+    steps: 10000 # the paper compares heads after 2000
+    shapes: ${..stage1.shapes}
   stage1:
     steps: 10000
     batches_per_step: 128 # 512 tables a step

@@ -8,7 +8,7 @@ suite: smoke
 tuning: {min_trials: 2, max_trials: 2, seconds: 5, startup_trials: 1, clock: wall}
 
 transformer: &tiny_recipes
-  ablation_steps: 2
+  ablation: {steps: 2, shapes: "${budget.tiny_stage.shapes}"}
   stage1: ${budget.tiny_stage}
   stage2: ${budget.tiny_stage}
 compact: *tiny_recipes

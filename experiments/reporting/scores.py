@@ -144,5 +144,7 @@ def count_range(counts: Sequence[float]) -> str:
 
 def _weights(checkpoint: Record) -> str:
     settings = ", ".join(f"{key}={checkpoint[key]}" for key in ("model", "head", "prior", "budget", "stage"))
+    if checkpoint.get("encoder"):
+        settings += f", starting from the encoder of {checkpoint['encoder']}"
     size = f"{checkpoint['steps']:,} steps, {checkpoint['parameters']:,} parameters"
     return f"{settings}, {size}, weights {checkpoint['sha256'][:8]}"

@@ -96,7 +96,8 @@ class Trainer:
         self.parallel: nn.Module = self.accumulation
         self.rank, self.n_processes = 0, 1
         if distributed.is_initialized():
-            self.parallel = DistributedDataParallel(self.accumulation)
+            # tabicl's rotary cache is a buffer whose size follows each process's own tables.
+            self.parallel = DistributedDataParallel(self.accumulation, broadcast_buffers=False)
             self.rank, self.n_processes = distributed.get_rank(), distributed.get_world_size()
 
     def seconds_left(self) -> float:

@@ -79,7 +79,8 @@ def test_other_settings_never_share_a_checkpoint(pretrain_config):
     assert len({checkpoint_path(pretrain_config(change)) for change in changes}) == len(changes)
 
 
-def test_two_processes_reach_the_weights_of_one(pretrain_config):
+@pytest.mark.parametrize("model", [(), COMPACT])
+def test_two_processes_reach_the_weights_of_one(pretrain_config, model):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
     command = [
         *launcher,
@@ -88,12 +89,12 @@ def test_two_processes_reach_the_weights_of_one(pretrain_config):
         "experiments.pretrain",
         "stage=1",
         "budget=smoke",
-        *COMPACT,
+        *model,
     ]
     subprocess.run(command, check=True, capture_output=True)
-    alone = pretrain(pretrain_config(*COMPACT, "output_dir=alone"))
+    alone = pretrain(pretrain_config(*model, "output_dir=alone"))
     torch.testing.assert_close(
-        weights(checkpoint_path(pretrain_config(*COMPACT))), weights(alone), atol=1e-5, rtol=0
+        weights(checkpoint_path(pretrain_config(*model))), weights(alone), atol=1e-5, rtol=0
     )
 
 
@@ -143,6 +144,15 @@ def test_the_encoder_is_taken_from_tabicl_and_computes_what_tabicl_does(pretrain
     theirs = upstream.row_interactor(upstream.col_embedder(x, torch.zeros(1, 20)))
     assert theirs.std(1).mean() > 0.01
     torch.testing.assert_close(torch.cat(ours, 1), theirs, atol=1e-5, rtol=0)
+
+
+def test_an_ablation_arm_keeps_the_shipped_encoder_and_trains_the_rest_afresh(pretrain_config):
+    arm = pretrain(pretrain_config(name="ablate"))
+    trained, shipped = (checkpoint.read(each)["weights"] for each in (arm, "tabicl_small"))
+    kept = {name.split(".")[1] for name in shipped if torch.equal(trained[name], shipped[name])}
+    changed = {name.split(".")[1] for name in shipped if not torch.equal(trained[name], shipped[name])}
+    assert kept == {"col_embedder", "row_interactor"} and not kept & changed
+    assert checkpoint.describe(arm)["encoder"] == "tabicl_small"
 
 
 def test_an_encoder_of_another_layout_is_refused(pretrain_config):

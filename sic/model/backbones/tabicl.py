@@ -38,6 +38,7 @@ FIRST_VERSION: dict[str, Any] = {
     "row_nhead": 8,
     "icl_nhead": 4,
 }
+ENCODER = ("col_embedder", "row_interactor")  # the stages that see covariates and no outcome
 RARE = 0.05
 MOST_CELLS = 5_000_000  # every cell becomes a vector, and every pair of rows an attention weight
 MOST_ROWS, MOST_FEATURES = 50_000, 500
@@ -76,13 +77,17 @@ class TabICLBackbone(Backbone):
         encoder = [key for key in self.layout if key.startswith(("col_", "row_", "embed_")) and key in theirs]
         if differing := [f"{key}={theirs[key]}" for key in encoder if theirs[key] != self.layout[key]]:
             raise ValueError(f"The encoder's layout differs from the model's. It has {', '.join(differing)}.")
-        for name in ("col_embedder", "row_interactor"):
+        for name in ENCODER:
             weights = {
                 key.removeprefix(f"{name}."): value
                 for key, value in checkpoint["state_dict"].items()
                 if key.startswith(f"{name}.")
             }
             getattr(self, name).load_state_dict(weights)
+
+    def freeze_encoder(self) -> None:
+        for name in ENCODER:
+            getattr(self, name).requires_grad_(False)
 
     def encode(self, contexts: Sequence[Context], columns: Sequence[Columns]) -> Encoding:
         n_rows, n_features = len(contexts[0].x), max(1, *(len(_common(each)) for each in columns))
