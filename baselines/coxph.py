@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from sic.cox import cox_coefficients
 from sic.curves import HazardCurves
 from sic.nonparametric import Breslow
 from sic.preprocessing import training_outcome
-from sic.reference import cox_coefficients
 
 SMOOTHED_ZERO = 1e-5
 

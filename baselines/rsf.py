@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator
 from sksurv.ensemble import RandomSurvivalForest
 
 from baselines.trees import features_per_split
+from sic.cox import event_grid, grid_steps
 from sic.curves import GridCurves
 from sic.data import make_outcome
 from sic.preprocessing import training_outcome
-from sic.reference import event_grid, grid_steps
 
 
 class SurvivalForest(BaseEstimator):

@@ -3,15 +3,15 @@
 from typing import Self
 
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from sklearn.base import BaseEstimator
 from tabicl import TabICLClassifier
 
 from baselines import Unavailable
+from sic.cox import grid_steps
 from sic.curves import GridCurves
 from sic.data import Outcome
 from sic.preprocessing import training_outcome
-from sic.reference import grid_steps
 
 REPOSITORY, RELEASED = "jingang/TabICL", "tabicl-classifier-v1.1-20250506.ckpt"
 QUERY_TIMES = 32
@@ -72,14 +72,19 @@ class SurvivalStacking(BaseEstimator):
         return self
 
     def _released_weights(self) -> str:
-        try:
-            return hf_hub_download(REPOSITORY, RELEASED, local_files_only=not self.download)
-        except OSError as error:
-            problem = f"could not be fetched ({type(error).__name__})" if self.download else "is not cached"
-            raise Unavailable(
-                f"TabICL's released checkpoint {RELEASED} {problem}. Pass baseline.estimator.download=true "
-                "where the Hugging Face hub can be reached, or baseline.estimator.model_path=FILE."
-            ) from error
+        # Even with `local_files_only`, hf_hub_download contacts the hub.
+        if isinstance(cached := try_to_load_from_cache(REPOSITORY, RELEASED), str):
+            return cached
+        problem = "is not cached"
+        if self.download:
+            try:
+                return hf_hub_download(REPOSITORY, RELEASED)
+            except OSError as error:
+                problem = f"could not be fetched ({type(error).__name__})"
+        raise Unavailable(
+            f"TabICL's released checkpoint {RELEASED} {problem}. Pass baseline.estimator.download=true "
+            "where the Hugging Face hub can be reached, or baseline.estimator.model_path=FILE."
+        )
 
     def predict_curves(self, X: np.ndarray) -> GridCurves:
         """The hazard is predicted at up to 32 event times, and interpolated for those between."""

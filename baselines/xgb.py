@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator
 
 from baselines.splitting import stopping_split
 from baselines.trees import features_per_split
+from sic.cox import cox_coefficients
 from sic.curves import HazardCurves
 from sic.data import Outcome
 from sic.nonparametric import Breslow
 from sic.preprocessing import training_outcome
-from sic.reference import cox_coefficients
 
 WATCHED_SHARE = 0.2
 PATIENCE_IN_TREES = 30

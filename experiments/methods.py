@@ -12,10 +12,10 @@ import sic
 from experiments.errors import BenchmarkError
 from experiments.reporting.scores import BASELINE_ORDER
 from experiments.tuning import Space, TuningBudget
-from sic.reference import one_hot_encoder
+from sic.one_hot import OneHot
 
 SHIPPED = {"sic": "compact", "sic_tabicl": "tabicl_small"}
-ENCODERS = {"one_hot": one_hot_encoder, "raw": None}
+ENCODERS = {"one_hot": OneHot, "raw": None}
 CALIBRATIONS = ("none", "cipot")
 
 

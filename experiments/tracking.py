@@ -55,6 +55,7 @@ def open_tracker(kind: str, folder: Path, name: str, config: dict[str, Any]) -> 
     if kind == "local":
         yield tracker
         return
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # crash reports would go to a third party
     import wandb
 
     project = os.environ.get("WANDB_PROJECT", "survival-in-context")

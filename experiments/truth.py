@@ -17,7 +17,8 @@ from experiments.datasets import dataset_config
 from experiments.store import write_measurements
 from sic import CompetingRisksInContext, SurvivalInContext, make_outcome
 from sic.metrics import cause_brier_scores
-from sic.reference import CauseSpecific, RidgeCox, one_hot_encoder
+from sic.one_hot import OneHot
+from sic.reference import CauseSpecific, RidgeCox
 
 TIMES = np.array([0.25, 0.5, 1.0, 1.5, 2.0])
 PBC_YEARS = np.arange(1.0, 11)
@@ -57,7 +58,7 @@ class _SurvivalBoost:
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> "_SurvivalBoost":
         from hazardous import SurvivalBoost
 
-        self.encoder, outcome = one_hot_encoder(), pd.DataFrame({"event": y["event"], "duration": y["time"]})
+        self.encoder, outcome = OneHot(), pd.DataFrame({"event": y["event"], "duration": y["time"]})
         self.model = SurvivalBoost(show_progressbar=False, random_state=0).fit(
             self.encoder.fit_transform(X), outcome
         )

@@ -25,3 +25,9 @@ def test_a_checkpoint_of_format_1_still_predicts_well():
     model = sic.SurvivalInContext(FORMATS / "checkpoint_format1.pt").fit(cohort.X, cohort.y)
     times = np.array([0.5, 1.5])
     assert np.abs(model.predict_curves(cohort.X).at(times) - cohort.truth(times)).mean() < 0.05
+
+
+def test_a_rewritten_file_keeps_its_permissions(tmp_path):
+    (path := tmp_path / "private.sic").touch(0o600)
+    sic.load(FORMATS / "model_format1.sic").save(path)
+    assert path.stat().st_size and path.stat().st_mode & 0o777 == 0o600

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from sic import make_outcome
-from sic.reference import CauseSpecific, KaplanMeier, RidgeCox, one_hot_encoder
+from sic.one_hot import OneHot
+from sic.reference import CauseSpecific, KaplanMeier, RidgeCox
 
 
 def cohort(n_rows, n_columns=3):
@@ -19,7 +20,7 @@ def test_the_encoding_is_frozen_at_fit():
     train = pd.DataFrame(
         {"age": [1, 2, 9, None], "site": list("ABCA"), "sex": list("FMMM"), "k": 0, "empty": np.nan}
     )
-    encoder = one_hot_encoder()
+    encoder = OneHot()
     x = encoder.fit_transform(train)
     assert x.shape == (4, 6)  # age, three sites, sex, and age's gaps
     assert_allclose([x.mean(0), x.std(0) - 1], 0, atol=1e-12)
@@ -34,7 +35,7 @@ def test_the_encoding_is_frozen_at_fit():
 )
 def test_ridge_cox_equals_scikit_survival(n_rows, n_columns, tolerance):
     x, y = cohort(n_rows, n_columns)
-    x = one_hot_encoder().fit_transform(x)
+    x = OneHot().fit_transform(x)
     peer, model = CoxPHSurvivalAnalysis(alpha=10).fit(x, y), RidgeCox().fit(x, y)
     assert_allclose(model.coef_, peer.coef_, atol=tolerance)
     expected = peer.predict_survival_function(x[:9], return_array=True)

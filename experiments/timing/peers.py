@@ -16,7 +16,8 @@ from baselines.rsf import SurvivalForest
 from sic import SurvivalCurves, SurvivalInContext
 from sic.data import check_outcome
 from sic.nonparametric import Breslow
-from sic.reference import RidgeCox, one_hot_encoder
+from sic.one_hot import OneHot
+from sic.reference import RidgeCox
 
 Contender = Callable[[pd.DataFrame, np.ndarray, pd.DataFrame], SurvivalCurves]
 
@@ -52,7 +53,7 @@ def ridge_cox(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCu
 
 
 def lifelines_cox(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
-    encoder = one_hot_encoder()
+    encoder = OneHot()
     x = encoder.fit_transform(X)
     table = pd.DataFrame(x).assign(time=y["time"], event=y["event"])
     coefficients = CoxPHFitter(penalizer=0.01).fit(table, "time", "event").params_.to_numpy()
@@ -60,7 +61,7 @@ def lifelines_cox(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> Surviv
 
 
 def forest(X: pd.DataFrame, y: np.ndarray, X_new: pd.DataFrame) -> SurvivalCurves:
-    encoder = one_hot_encoder()
+    encoder = OneHot()
     return (
         SurvivalForest(n_estimators=100)
         .fit(encoder.fit_transform(X), y)

@@ -13,7 +13,8 @@ import sic
 from sic.curves import HazardCurves
 from sic.incidence import IncidenceCurves, aalen_johansen
 from sic.metrics import cause_brier_scores, cause_concordance, concordance, horizon_auc
-from sic.reference import MOST_LEVELS, CauseSpecific, RidgeCox
+from sic.one_hot import MOST_LEVELS
+from sic.reference import CauseSpecific, RidgeCox
 from sic.report.intervals import Estimate, across_folds, from_jackknife
 from sic.report.plan import Plan
 from sic.report.sample import Sample

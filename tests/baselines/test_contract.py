@@ -13,7 +13,8 @@ from sklearn.base import clone
 import conf
 from sic import make_outcome
 from sic.metrics import concordance, integrated_brier_score
-from sic.reference import KaplanMeier, one_hot_encoder
+from sic.one_hot import OneHot
+from sic.reference import KaplanMeier
 
 FILES = sorted((Path(conf.__file__).parent / "baseline").glob("*.yaml"))
 TIMES = [0, 0.1, 0.5, 1, 2, 100]
@@ -42,7 +43,7 @@ def cohort(baseline, n_rows):
     X.loc[::17, "age"] = np.nan
     train, test = X[:n_rows], X[n_rows:]
     if baseline.encoding == "one_hot":
-        encoder = one_hot_encoder().fit(train)
+        encoder = OneHot().fit(train)
         train, test = encoder.transform(train), encoder.transform(test)
     return train, y[:n_rows], test, y[n_rows:]
 

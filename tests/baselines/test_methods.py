@@ -124,10 +124,11 @@ def test_a_sampled_stack_gives_true_curves_with_a_good_classifier(monkeypatch):
 
 @pytest.mark.parametrize(("download", "reason"), [(False, "is not cached"), (True, "could not be fetched")])
 def test_stacking_without_weights_is_unavailable(monkeypatch, download, reason):
-    def no_weights(repository, name, local_files_only):
-        assert local_files_only is not download
+    def no_weights(repository, name):
+        assert download
         raise FileNotFoundError
 
+    monkeypatch.setattr(stacking, "try_to_load_from_cache", lambda *names: None)
     monkeypatch.setattr(stacking, "hf_hub_download", no_weights)
     with pytest.raises(Unavailable, match=reason):
         stacking.SurvivalStacking(download=download).fit(*cohort(20))
