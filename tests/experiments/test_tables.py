@@ -64,6 +64,14 @@ def test_the_lead_its_interval_and_the_paired_tests_match_scipy():
     assert summary["Mean rank"].tolist() == ["1.00", "2.00", "3.00", ""]
     assert summary.at["coxph", "Published Ctd"] == "0.710"  # over these three cohorts
     assert suite.p_value("pbc", "sic", "rsf") == pytest.approx(stats.ttest_rel(*SCORES[::2, 1]).pvalue)
+    lead = study_tables.paired_tests(suite, "sic").frame.at[("PBC", "lead"), "rsf"]
+    assert lead == f"{(SCORES[0, 1] - SCORES[2, 1]).mean():+.3f}"
+
+
+def test_a_fold_is_miscalibrated_when_its_p_value_is_small():
+    p_values = [0.001, 0.049, 0.051, 0.5, 0.9]
+    records = [r | {"d_calibration_p": p} for r, p in zip(folds("lung", "rsf", [0.6] * 5), p_values)]
+    assert study_tables.d_calibration(Suite("cpu", records)).frame.at["LUNG", "rsf"] == "2"
 
 
 def test_published_figures_never_stand_in_for_ours():

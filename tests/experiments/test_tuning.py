@@ -55,3 +55,9 @@ def test_an_interrupted_study_keeps_its_trials_and_repeats_none(killed_at, tmp_p
     assert [trial.params for trial in trials] == before + after
     assert trials[0].params == DEFAULTS
     assert len({trial.params["rate"] for trial in trials}) == 8
+
+
+def test_the_search_moves_towards_higher_scores(tmp_path):
+    space = {"rate": {"type": "float", "low": 0.0, "high": 1.0}}
+    trials = tune(rate, space, replace(BUDGET, max_trials=25), tmp_path / "study", seed=0)
+    assert sum(trial.score for trial in trials[-10:]) / 10 > 0.7

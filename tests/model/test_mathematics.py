@@ -14,10 +14,11 @@ from sic.model.backbones.compact.likelihood import Design, Likelihood, Point
 from sic.model.backbones.compact.posterior import Posterior
 from sic.model.backbones.compact.terms import Kind, Note, Terms
 from sic.model.clock import Clock
-from sic.model.heads.deepeh import smoothed_hazard
+from sic.model.heads.deepeh import DeepEHHead, smoothed_hazard
 from sic.model.heads.deephit import likelihood_loss, ranking_loss
 from sic.model.heads.deepsurv import partial_likelihood_loss
 from sic.model.risk_sets import RiskSets
+from sic.model.task import Context
 from sic.model.tensors import tensor
 
 
@@ -45,6 +46,28 @@ def test_partial_likelihood_follows_breslows_rule_for_ties():
 def test_the_kernel_hazard_of_exponential_times_is_the_time_itself():
     log_time, at = tensor(np.log(np.random.default_rng(2).exponential(size=20000))), tensor([-2, -1, 0, 0.5])
     assert_allclose(smoothed_hazard(at, log_time, 0 * log_time, torch.ones(20000)), at.exp(), rtol=0.08)
+
+
+def test_deepeh_prefers_the_true_scores_and_gives_their_curves():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.7, (2000, 2))  # the log speed and the log risk
+
+    def cumulative_hazard(time):
+        return np.exp(scores[:, 1] - scores[:, 0]) * np.log1p((time * np.exp(scores[:, 0])) ** 2)
+
+    spent = rng.exponential(size=2000) * np.exp(scores[:, 0] - scores[:, 1])
+    time = np.sqrt(np.expm1(spent)) / np.exp(scores[:, 0])
+    outcome, head = Outcome(time.clip(max=4), (time < 4) * 1), DeepEHHead(2)
+    head.scores = torch.nn.Identity()
+    truth = tensor(scores * [1 / np.log(outcome.time).std(), 1])  # the head's clock is standardised
+    truth[:, 1] += truth[:, 0] - tensor(scores[:, 0])
+    summary = head.summarise(Context(scores, np.zeros(2, bool), outcome), truth)
+    for wrong in (0 * truth, 2 * truth, truth.flip(1), truth * tensor([1, 0]), truth * tensor([1, 2])):
+        assert head.loss(truth, outcome, summary) < head.loss(wrong, outcome, summary)
+    shifted = head.loss(truth + tensor([0.5, -1]), outcome, summary)  # the baseline absorbs constants
+    assert shifted.item() == pytest.approx(head.loss(truth, outcome, summary).item(), abs=1e-4)
+    error = head.curves(truth, summary).at([1])[:, 0] - np.exp(-cumulative_hazard(1))
+    assert np.abs(error).mean() < 0.03
 
 
 def test_the_baseline_equals_breslows_without_ties():

@@ -98,6 +98,13 @@ def test_two_processes_reach_the_weights_of_one(pretrain_config, model):
     )
 
 
+def test_each_batch_is_clipped_alone_and_one_that_is_not_finite_is_left_out():
+    network = torch.nn.Linear(2, 1, bias=False)
+    network.loss = lambda gradient: network(torch.tensor(gradient)).sum()
+    trainer.Accumulation(network, clip=1)(lambda: [[30.0, 40.0], [0.1, 0.0], [np.inf, 0.0]]).backward()
+    assert network.weight.grad[0].tolist() == pytest.approx([0.7, 0.8])
+
+
 def test_the_paper_budget_has_the_papers_numbers(pretrain_config):
     first, second = (
         pretrain_config("budget=paper", "model=tabicl", f"stage={n}").stage.recipe for n in (1, 2)
