@@ -156,8 +156,9 @@ def pretrain(cfg: DictConfig) -> Path:
     path = checkpoint_path(cfg)
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(cfg.threads)
-    torch.set_flush_denormal(True)  # the causal models make many, and they are slow
     with _process(chosen_device(cfg.device)) as device, ExitStack() as stack:
+        torch.set_flush_denormal(True)  # the causal models make many, and they are slow
+        stack.callback(torch.set_flush_denormal, False)  # the metrics tell 0 from the next number
         if int(os.environ.get("RANK", 0)) > 0:
             _trainer(cfg, path, device).run(lambda values, step: None)
             return path

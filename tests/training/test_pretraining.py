@@ -65,6 +65,11 @@ def test_stage_two_starts_from_stage_one(pretrain_config):
     assert [line["step"] for line in log[1:]] == [2, 4]
 
 
+def test_pretraining_leaves_the_arithmetic_of_later_scoring_alone(pretrain_config):
+    pretrain(pretrain_config(*COMPACT, "stage.recipe.steps=0"))
+    assert np.nextafter(0.0, 1.0) > 0
+
+
 def test_other_settings_never_share_a_checkpoint(pretrain_config):
     changes = [
         "seed=0",
