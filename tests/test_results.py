@@ -12,13 +12,16 @@ from sic.checkpoint import describe
 ROOT = Path(__file__).parents[1]
 
 
-def folds(method):
-    return [json.loads(path.read_text()) for path in ROOT.glob(f"results/cpu/*/{method}/fold*.json")]
+def folds(method, suite="cpu"):
+    return [json.loads(path.read_text()) for path in ROOT.glob(f"results/{suite}/*/{method}/fold*.json")]
 
 
 @pytest.mark.parametrize("method", SHIPPED)
-def test_fold_results_come_from_the_shipped_weights(method):
-    checksums = [record["checkpoint"]["sha256"] for record in folds(method)]
+@pytest.mark.parametrize(
+    ("suite", "suffix"), [("cpu", ""), ("ablation_calibration", ""), ("ablation_calibration", "_cipot")]
+)
+def test_fold_results_come_from_the_shipped_weights(method, suite, suffix):
+    checksums = [record["checkpoint"]["sha256"] for record in folds(method + suffix, suite)]
     assert checksums == 60 * [describe(SHIPPED[method])["sha256"]]
 
 
@@ -34,6 +37,11 @@ def test_measurements_come_from_the_default_weights(study):
         ("sic", "SIC `compact`"),
         ("sic_tabicl", "SIC `tabicl_small`"),
         ("coxph", "CoxPH"),
+        ("xgb", "XGBoost"),
+        ("rsf", "Random survival forest"),
+        ("consurv", "ConSurv"),
+        ("deepsurv", "DeepSurv"),
+        ("deephit", "DeepHit"),
         ("ridge_cox", "Ridge Cox"),
     ],
 )

@@ -74,7 +74,7 @@ def rank_spread(suite: Suite) -> Figure:
         dots = ax.scatter(column + offsets, rank[method], s=12, c=sizes, norm=scale, cmap=shades, lw=0)
         ax.plot(column, rank[method].median(), "^", color="black", fillstyle="none", markersize=8, mew=0.7)
         ax.plot(column, rank[method].mean(), "*", color=ORANGE, markersize=9, markeredgewidth=0)
-    names = [suite.labels[method].replace(" ", "\n", 1) for method in rank]
+    names = [suite.labels[method].replace(" ", "\n", 1).replace("-", "-\n", 1) for method in rank]
     ax.set(xticks=range(len(names)), xticklabels=names, yticks=range(1, len(names) + 1))
     ax.set(
         ylabel="Rank by concordance (1 is best)", ylim=(len(names) + 0.5, 0.5), xlim=(-0.5, len(names) - 0.5)
