@@ -98,9 +98,7 @@ class TabICLBackbone(Backbone):
                 f"The paper's architecture takes {MOST_ROWS:,} rows, {MOST_FEATURES} features and "
                 f"{MOST_CELLS:,} cells at most, not {n_rows:,} by {n_features:,}. Use the compact model."
             )
-        features = [
-            each.read(context.x, True)[0][:, _common(each)] for context, each in zip(contexts, columns)
-        ]
+        features = [_features(each, context.x, within_range=True) for context, each in zip(contexts, columns)]
         of_columns, of_rows = KVCache(), KVCache()
         with _mixed_precision(features[0]):
             rows = self._embed_rows(features, n_features, of_columns, n_rows) + self.embedding(contexts)
@@ -108,7 +106,7 @@ class TabICLBackbone(Backbone):
         return Encoding(Attended(n_features, _unpacked(of_columns), _unpacked(of_rows)))
 
     def decode(self, state: Attended, columns: Sequence[Columns], queries: Sequence[np.ndarray]) -> Tensor:
-        features = [each.read(x)[0][:, _common(each)] for x, each in zip(queries, columns)]
+        features = [_features(each, x) for x, each in zip(queries, columns)]
         with _mixed_precision(features[0]):
             rows = self._embed_rows(features, state.n_features, _packed(state.of_columns), None)
             h = self.in_context.forward_with_cache(rows, _packed(state.of_rows), None, True, False)
@@ -134,6 +132,10 @@ def _common(columns: Columns) -> Tensor:
     share = columns.indicators.share
     common = np.append(np.ones(len(columns.numeric), bool), np.minimum(share, 1 - share) >= RARE)
     return torch.as_tensor(np.flatnonzero(common))
+
+
+def _features(columns: Columns, x: np.ndarray, within_range: bool = False) -> Tensor:
+    return columns.read(x, within_range)[0][:, _common(columns)]
 
 
 def _mixed_precision(like: Tensor) -> torch.autocast:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from sic.model.backbones.compact.terms import Terms
+from sic.model.clock import N_SCORES
 from sic.model.risk_sets import RiskSets
 from sic.model.task import Context
 from sic.model.tensors import array, in_parts, take, tensor, thin_product
@@ -101,7 +102,7 @@ class Likelihood:
 
     def weights(self, beta: Tensor) -> Tensor:
         """Coefficients as the (3, n_values) matrix that turns values into scores."""
-        return torch.zeros(3, self.n_values).index_put((self.shape, self.value), beta.float())
+        return torch.zeros(N_SCORES, self.n_values).index_put((self.shape, self.value), beta.float())
 
     def scores(self, beta: Tensor) -> Tensor:
         weights = self.weights(beta)
@@ -109,7 +110,7 @@ class Likelihood:
         return torch.cat(by_block, 1)
 
     def gradient(self, point: Point) -> Tensor:
-        total = torch.zeros(3, self.n_values, dtype=torch.float64)
+        total = torch.zeros(N_SCORES, self.n_values, dtype=torch.float64)
         for rows, values in self.design:
             total += (in_parts(point.residuals[:, rows].T).mT @ in_parts(values)).sum(0)
         return total[self.shape, self.value]
@@ -124,10 +125,10 @@ class Likelihood:
         means = (expected @ values / events)[:, self.value] * shapes[:, self.shape]
         row_weights = (shapes[:, :, None] * shapes[:, None]).permute(1, 2, 0) @ expected  # (3, 3, n_rows)
 
-        spans = [slice(*self.starts[shape : shape + 2]) for shape in range(3)]
+        spans = [slice(*self.starts[shape : shape + 2]) for shape in range(N_SCORES)]
         parts = [values, *(take(values, self.value[span]) for span in spans[1:])]
         moments = torch.empty(len(self.value), len(self.value), dtype=torch.float64)
-        for a in range(3):
+        for a in range(N_SCORES):
             for b in range(a, 3):
                 block = parts[a].T @ (parts[b] * row_weights[a, b, :, None])
                 moments[spans[a], spans[b]], moments[spans[b], spans[a]] = block, block.T
@@ -142,7 +143,7 @@ class Likelihood:
         if self.design.sample is None:
             return 0.0
         row_weights = self.risk_sets.shapes.square().T @ point.expected
-        exact = torch.zeros(3, self.n_values)
+        exact = torch.zeros(N_SCORES, self.n_values)
         for rows, values in self.design:
             exact.addmm_(row_weights[:, rows], values.square())
         return (0.7 * exact[self.shape, self.value] - sampled).clamp(min=0)
